@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(jvmscope VERSION 0.1.0 LANGUAGES CXX)
+
+option(JVMSCOPE_TESTS "Build the tests and benchmarks" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_options(-Wall -Wextra -Wshadow -Werror)
+
+# Every include is spelled from the root, so it names its layer. Generated headers mirror that tree.
+set(GENERATED ${PROJECT_BINARY_DIR}/generated)
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${GENERATED})
+
+find_package(PkgConfig REQUIRED)
+
+# One library of the sources in the current folder. scripts/check-layers says which layer may include which.
+function(add_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(userspace)
+
+if(JVMSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

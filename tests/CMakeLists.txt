@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Test code is compiled far more often than it is hot.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+
+add_subdirectory(workloads)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC base records GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PRIVATE
+  JVMSCOPE_PROGRAM="${PROJECT_BINARY_DIR}/jvmscope"
+  JVMSCOPE_WORKLOADS="${PROJECT_BINARY_DIR}/workloads.jar")
+add_dependencies(test_support workloads)
+
+# One program of every source under a folder. Its tests carry the folder's name as their label.
+function(add_test_suite folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_support GTest::gmock_main ${ARGN})
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${folder} TIMEOUT 300)
+endfunction()
+
+add_test_suite(unit rapidcheck)

@@ -1,0 +1,43 @@
+// Reads a .jvms file a frame at a time. Damage costs the frames that it touches, and is reported as a Loss.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "userspace/base/descriptor.hpp"
+#include "userspace/records/source.hpp"
+
+struct ZSTD_DCtx_s;
+
+namespace jvmscope::records {
+
+/// Whether `path` is a regular file that starts as a recording does, of any format version.
+bool is_recording(const std::filesystem::path& path);
+
+class RecordingReader final : public Source {
+ public:
+  static Result<RecordingReader> open(const std::filesystem::path& path);
+
+  Result<bool> read(const Sink& sink) override;
+
+ private:
+  explicit RecordingReader(Descriptor file);
+
+  std::string_view unread() const { return std::string_view(packed_).substr(position_); }
+  Result<bool> read_more();
+  Result<bool> unpack_frame();
+  Result<> skip_to_next_frame();
+  bool emit_frame(const Sink& sink);
+  void emit_loss(const Sink& sink, const char* what, int64_t count);
+
+  Descriptor file_;
+  std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> decompressor_;
+  std::string packed_;
+  size_t position_ = 0;
+  std::string frame_;
+  int64_t skipped_bytes_ = 0;
+  Record record_;
+};
+
+}  // namespace jvmscope::records
