@@ -1,3 +1,4 @@
 find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
-add_layer(base fmt::fmt tl::expected)
+find_library(UNISTRING unistring REQUIRED)
+add_layer(base fmt::fmt tl::expected ${UNISTRING})
