@@ -31,6 +31,9 @@ class Descriptor {
   int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
 
+  /// A path to this very file, for interfaces that take no descriptor.
+  std::string path() const { return fmt::format("/proc/self/fd/{}", fd_); }
+
   /// Fills `buffer`, or as much of it as there is before the end of the file. Returns the count.
   Result<size_t> read(std::span<char> buffer) const;
   Result<> write(std::string_view bytes) const;

@@ -1,0 +1,126 @@
+#include "symbolizer/elf_file.hpp"
+
+#include <gelf.h>
+
+#include <algorithm>
+
+namespace jvmscope::symbolizer {
+namespace {
+
+// libjvm.so's largest table, its symbol names, is 4 MB.
+constexpr uint64_t max_table_bytes = uint64_t{256} << 20;
+
+Elf* begin_elf(const Descriptor& file) {
+  elf_version(EV_CURRENT);
+  // Read and not mapped: the owner of a mapped file could cut it short, and end us with SIGBUS.
+  return elf_begin(file.get(), ELF_C_READ, nullptr);
+}
+
+template <class Visitor>
+void for_each_section(Elf* elf, const Visitor& visit) {
+  GElf_Shdr header;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    if (gelf_getshdr(section, &header) != nullptr) visit(section, header);
+  }
+}
+
+bool holds_symbols(const GElf_Shdr& header) {
+  return header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
+}
+
+/// The size of the sections that will be read into memory.
+uint64_t table_bytes(Elf* elf) {
+  uint64_t total = 0;
+  for_each_section(elf, [&](Elf_Scn*, const GElf_Shdr& header) {
+    const bool table = holds_symbols(header) || header.sh_type == SHT_NOTE || header.sh_type == SHT_STRTAB;
+    if (table) total += std::min(header.sh_size, max_table_bytes + 1);
+  });
+  return total;
+}
+
+}  // namespace
+
+ElfFile::ElfFile(Descriptor file) : file_(std::move(file)), elf_(begin_elf(file_), elf_end) {}
+
+Result<ElfFile> ElfFile::open(Descriptor file) {
+  ElfFile opened(std::move(file));
+  Elf* elf = opened.elf_.get();
+  size_t segment_count = 0;
+  if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &segment_count) != 0) return fail("not an ELF file");
+  if (gelf_getclass(elf) != ELFCLASS64) return fail("not a 64-bit ELF file");
+
+  GElf_Phdr segment;
+  for (int i = 0; std::cmp_less(i, segment_count) && gelf_getphdr(elf, i, &segment) != nullptr; ++i) {
+    if (segment.p_type == PT_LOAD) opened.segments_.push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz});
+  }
+
+  if (table_bytes(elf) > max_table_bytes) return fail("its tables are larger than {} MiB", max_table_bytes >> 20);
+  for_each_section(elf, [&](Elf_Scn* section, const GElf_Shdr& header) {
+    if (holds_symbols(header)) opened.read_symbols(section, header.sh_link);
+    if (header.sh_type == SHT_NOTE) opened.read_probes(section);
+  });
+  return opened;
+}
+
+void ElfFile::read_symbols(Elf_Scn* section, size_t names) {
+  Elf_Data* data = elf_getdata(section, nullptr);
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    const int type = GELF_ST_TYPE(symbol.st_info);
+    if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_OBJECT)) continue;
+    if (const char* name = elf_strptr(elf_.get(), names, symbol.st_name)) {
+      symbols_.push_back({name, symbol.st_value, symbol.st_size});
+    }
+  }
+}
+
+// A probe's note holds three addresses, then its provider and its name.
+void ElfFile::read_probes(Elf_Scn* section) {
+  constexpr uint32_t stapsdt_type = 3;
+  constexpr size_t addresses_size = 3 * sizeof(uint64_t);
+  Elf_Data* data = elf_getdata(section, nullptr);
+  GElf_Nhdr note;
+  size_t owner = 0;
+  size_t body = 0;
+  for (size_t next = 0; (next = gelf_getnote(data, next, &note, &owner, &body)) != 0;) {
+    const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
+    if (note.n_type != stapsdt_type || !bytes.substr(owner).starts_with("stapsdt") || note.n_descsz < addresses_size) {
+      continue;
+    }
+    const std::string_view strings = bytes.substr(body + addresses_size, note.n_descsz - addresses_size);
+    probes_.emplace(strings.substr(0, strings.find('\0', strings.find('\0') + 1)));
+  }
+}
+
+std::optional<ElfFile::Symbol> ElfFile::find(std::string_view name) const {
+  const auto found = std::ranges::find(symbols_, name, &Symbol::name);
+  return found == symbols_.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<ElfFile::Symbol> ElfFile::find_function(std::string_view prefix) const {
+  const auto found = std::ranges::find_if(symbols_, [&](const Symbol& symbol) {
+    return symbol.name.starts_with(prefix) && symbol.name.find('.') == std::string_view::npos;
+  });
+  return found == symbols_.end() ? std::nullopt : std::optional(*found);
+}
+
+bool ElfFile::has_probe(std::string_view provider, std::string_view name) const {
+  return probes_.contains(fmt::format("{}{}{}", provider, '\0', name));
+}
+
+std::optional<uint64_t> ElfFile::file_offset_of(uint64_t address) const {
+  for (const Segment& segment : segments_) {
+    if (address - segment.address < segment.size) return address - segment.address + segment.file_offset;
+  }
+  return std::nullopt;
+}
+
+// A segment is mapped from the start of its first page, so an offset may lie a little before it.
+std::optional<uint64_t> ElfFile::address_of(uint64_t file_offset) const {
+  for (const Segment& segment : segments_) {
+    if (file_offset < segment.file_offset + segment.size) return file_offset - segment.file_offset + segment.address;
+  }
+  return std::nullopt;
+}
+
+}  // namespace jvmscope::symbolizer

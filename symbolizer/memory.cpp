@@ -1,0 +1,39 @@
+#include "symbolizer/memory.hpp"
+
+#include <sys/uio.h>
+
+#include <array>
+
+namespace jvmscope::symbolizer {
+
+Result<Address> Memory::follow(Address address) const {
+  const Address target = TRY(read<Address>(address));
+  if (!target) return fail("the pointer at {:#x} is null", address.value);
+  return target;
+}
+
+Result<std::string> Memory::read_string(Address address, size_t limit) const {
+  // Aligned blocks never cross into a page that the string does not reach, which may be unmapped.
+  std::array<char, 128> block;
+  std::string text;
+  while (text.size() < limit) {
+    const Address next = address + text.size();
+    const size_t size = std::min(block.size() - next.value % block.size(), limit - text.size());
+    TRY(read_bytes(next, std::as_writable_bytes(std::span(block).first(size))));
+    const size_t length = strnlen(block.data(), size);
+    text.append(block.data(), length);
+    if (length < size) break;
+  }
+  return text;
+}
+
+Result<> ProcessMemory::read_bytes(Address address, std::span<std::byte> bytes) const {
+  const iovec local{bytes.data(), bytes.size()};
+  const iovec remote{reinterpret_cast<void*>(address.value), bytes.size()};
+  const ssize_t count = process_vm_readv(number(pid_), &local, 1, &remote, 1, 0);
+  if (count == std::ssize(bytes)) return {};
+  if (count >= 0) errno = EFAULT;
+  return fail_errno("cannot read the memory of process {} at {:#x}", number(pid_), address.value);
+}
+
+}  // namespace jvmscope::symbolizer
