@@ -24,6 +24,8 @@ function(add_layer name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+add_subdirectory(bpf)
+add_subdirectory(symbolizer)
 add_subdirectory(userspace)
 
 if(JVMSCOPE_TESTS)

@@ -1,0 +1,38 @@
+// What the kernel side knows of one JVM. User space fills the first part in through a shared mapping.
+#pragma once
+
+#include "bpf/abi/events.h"
+#include "bpf/abi/java_layout.h"
+
+enum {
+  MAX_JVMS = 256,
+  KEPT_SAFEPOINT_ENDS = 8,
+};
+
+struct jvm_context {
+  struct java_layout layout;
+  __u8 moves_only_at_safepoints;  // And every safepoint is seen, so an address is good for an epoch.
+
+  // Rises as a safepoint begins and as it ends, so it is odd during one.
+  __u32 epoch;
+  __u64 safepoint_ends_ns[KEPT_SAFEPOINT_ENDS];
+
+  // Words to copy before and after the operations of a safepoint, up to the first 0.
+  __u64 watched[MAX_WATCHED_WORDS];
+  __u64 peak_address;  // A word whose highest value during them is wanted.
+  __u64 cause_address;
+  __u64 last_cause_address;
+
+  struct safepoint_event safepoint;  // The one in progress.
+};
+
+// How much of the time from `slot->since_ns` to `now_ns` a thread that blocked during a safepoint was held by it.
+static inline __attribute__((always_inline, unused)) __u64 held_ns(const struct thread_slot* slot,
+                                                                   const struct jvm_context* jvm, __u64 now_ns) {
+  const __u32 age = jvm->epoch - slot->held_in;
+  // A thread that has slept through many safepoints since then was not waiting for that one to end.
+  if (!slot->held_in || age >= 2 * KEPT_SAFEPOINT_ENDS) return 0;
+  __u64 until_ns = age == 0 ? now_ns : jvm->safepoint_ends_ns[slot->held_in / 2 % KEPT_SAFEPOINT_ENDS];
+  if (until_ns > now_ns) until_ns = now_ns;
+  return until_ns > slot->since_ns ? until_ns - slot->since_ns : 0;
+}

@@ -1,0 +1,56 @@
+// Reads a Java thread's name and allocated bytes as it leaves the JVM, which frees both.
+#include "bpf/shared.h"
+
+// Too large for the stack. Probes on different threads can preempt each other, so it is not per CPU either.
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, struct java_exit_event);
+} exit_events SEC(".maps");
+
+static __always_inline __u32 copy_name(struct java_reader* in, __u64 thread, struct java_exit_event* event) {
+  const struct java_layout* layout = in->layout;
+  const __u64 name = java_reference(in, java_thread_object(in, thread + layout->thread_object) + layout->name);
+  if (java_klass(in, name) != layout->string_klass) return 0;
+  const __u64 array = java_reference(in, name + layout->string_value);
+  const bool holds_chars = !layout->string_coder;
+  event->utf16 = holds_chars || java_read(in, name + layout->string_coder, 1);
+
+  __u64 size = java_read(in, array + layout->array_length, 4) << holds_chars;
+  barrier_var(size);
+  if (size > MAX_EXIT_NAME_BYTES) size = MAX_EXIT_NAME_BYTES;
+  event->has_name = !in->failed && read_target(NULL, event->name, size, array + layout->byte_array_data) == 0;
+  return size;
+}
+
+// Threads::remove, which comes after the thread has retired its last TLAB.
+SEC("uprobe")
+int BPF_KPROBE(at_java_exit, __u64 thread) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const struct followed found = find_followed(task);
+  const struct jvm_context* jvm = found.slot ? jvm_of(found.slot) : NULL;
+  if (!jvm || !jvm->layout.known) return 0;
+  struct java_reader in = {.layout = &jvm->layout};
+  if (java_read(&in, thread_pointer_of(task) + jvm->layout.current_thread, 8) != thread) return 0;
+  found.thread->memo.thread = 0;
+
+  struct java_exit_event* event = bpf_task_storage_get(&exit_events, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  const __u64 allocated_bytes = java_read(&in, thread + jvm->layout.allocated_bytes, 8);
+  if (!event || in.failed) {
+    count_loss(LOSS_JAVA_EXITS);
+    return 0;
+  }
+  event->type = EVENT_JAVA_EXIT;
+  event->slot = found.thread->slot;
+  event->serial = found.slot->serial;
+  event->pid = found.slot->pid;
+  event->allocated_bytes = (__s64)allocated_bytes;
+  event->has_name = false;
+  __u64 size = copy_name(&in, thread, event);
+  barrier_var(size);
+  if (size > MAX_EXIT_NAME_BYTES) return 0;
+  event->name_size = size;
+  send_event(event, __builtin_offsetof(struct java_exit_event, name) + size, LOSS_JAVA_EXITS);
+  return 0;
+}
