@@ -1,2 +1,12 @@
 add_subdirectory(base)
 add_subdirectory(records)
+add_subdirectory(host)
+add_subdirectory(capture)
+add_subdirectory(analysis)
+add_subdirectory(view)
+add_subdirectory(render)
+add_subdirectory(cli)
+
+add_executable(jvmscope main.cpp)
+target_link_libraries(jvmscope PRIVATE cli)
+install(TARGETS jvmscope)

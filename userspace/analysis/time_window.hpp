@@ -1,0 +1,38 @@
+// Cuts a stretch out of a stream of records, so that every view has --from and --to.
+#pragma once
+
+#include <optional>
+
+#include "userspace/base/ids.hpp"
+#include "userspace/records/source.hpp"
+
+namespace jvmscope::analysis {
+
+struct Moment {
+  enum class Kind {
+    elapsed,      // Since the first record, or for a log without dates, since the JVM started.
+    time_of_day,  // Where the JVM ran.
+    date,         // Likewise, counted from the start of 1970.
+  };
+  Kind kind;
+  Duration value;
+};
+
+class TimeWindow {
+ public:
+  TimeWindow(std::optional<Moment> from, std::optional<Moment> to) : from_(from), to_(to) {}
+
+  /// Passes on the records of the stretch, and those from before it that later ones build on.
+  Result<> add(const records::Record& record, const records::Sink& sink);
+
+ private:
+  Result<> place(const records::Record& first);
+
+  std::optional<Moment> from_;
+  std::optional<Moment> to_;
+  bool placed_ = false;
+  int64_t from_ns_ = INT64_MIN;
+  int64_t to_ns_ = INT64_MAX;
+};
+
+}  // namespace jvmscope::analysis

@@ -1,0 +1,154 @@
+#include "userspace/capture/followed_process.hpp"
+
+#include "userspace/base/text.hpp"
+
+namespace jvmscope::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long a process is given to load libjvm.so, and a JVM to start, before it is taken for what it seems to be.
+constexpr Duration start_up_time = 5s;
+
+// A reader can join a recording, or get past damage, at each complete sample.
+constexpr Duration complete_sample_period = 1min;
+
+int32_t utc_offset_s() {
+  const time_t now = time(nullptr);
+  tm local{};
+  localtime_r(&now, &local);
+  return static_cast<int32_t>(local.tm_gmtoff);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<FollowedProcess>> FollowedProcess::create(KernelSide& kernel, Emitter& emitter, Pid pid) {
+  const host::ProcessStat stat = TRY(host::read_stat(pid));
+  std::unique_ptr<FollowedProcess> process(new FollowedProcess(kernel, emitter, pid));
+  process->id_.set_pid(number(pid));
+  process->id_.set_start_ns(emitter.calendar().from_boot(stat.started));
+  process->command_ = stat.command;
+  process->look_for_jvm();
+  return process;
+}
+
+Result<> FollowedProcess::watch_for_exit() {
+  pidfd_ = TRY(host::open_pidfd(pid_));
+  return {};
+}
+
+Result<> FollowedProcess::expect_jvm(const std::optional<std::filesystem::path>& libjvm) {
+  if (!jvm_) jvm_ = TRY(JvmTarget::create(kernel_, pid_));
+  if (libjvm) jvm_->expect(*libjvm);
+  return {};
+}
+
+bool FollowedProcess::is_starting() const {
+  const Duration age(emitter_.calendar().from_monotonic(monotonic_ns()) - id_.start_ns());
+  return jvm_ && jvm_->hotspot() == nullptr && age < start_up_time;
+}
+
+void FollowedProcess::look_for_jvm() {
+  if (!jvm_) {
+    const auto mappings = symbolizer::read_mappings(pid_);
+    if (!mappings || !symbolizer::find_libjvm(*mappings) || !expect_jvm(std::nullopt)) return;
+  }
+  if (jvm_->hotspot() != nullptr || !jvm_->attach()) return;
+  threads_.set_jvm(*jvm_);
+  description_due_ = true;
+}
+
+void FollowedProcess::catch_up() {
+  if (is_starting()) look_for_jvm();
+  if (description_due_) emit_description();
+}
+
+records::Record FollowedProcess::new_record() const {
+  records::Record record;
+  *record.mutable_process() = id_;
+  return record;
+}
+
+void FollowedProcess::emit_description() {
+  records::Record record = new_record();
+  records::Process& process = *record.mutable_description();
+  process.set_utc_offset_s(utc_offset_s());
+  process.set_host_cpus(static_cast<int32_t>(sysconf(_SC_NPROCESSORS_ONLN)));
+  process.set_host_memory_bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  process.set_command(valid_utf8(command_));
+  if (const auto owner = host::read_owner(pid_)) owner_ = *owner;
+  if (owner_) {
+    process.set_uid(owner_->uid);
+    process.set_effective_uid(owner_->effective_uid);
+    process.set_user(valid_utf8(host::user_name(owner_->uid)));
+  }
+  described_jvm_ = jvm_ && jvm_->has_libjvm() && !is_starting();
+  if (described_jvm_) jvm_->describe(*process.mutable_jvm());
+  description_due_ = false;
+  // Stamped with the earliest time that is in order: the pauses that are waiting to be drained come after it.
+  emitter_.emit(record, followed_ns_);
+}
+
+void FollowedProcess::on_safepoint(const safepoint_event& event) {
+  const auto end_ns = static_cast<int64_t>(event.end_ns);
+  if (jvm_->pause_decoder() == nullptr) {
+    emit_loss("safepoints of a JVM that ended before it could be read", 1, end_ns);
+    return;
+  }
+  records::Record record = new_record();
+  records::Pause& pause = *record.mutable_pause();
+  jvm_->pause_decoder()->decode(event, pause);
+  pause_threads_.finish(event, std::bind_front(&ThreadTracker::identify, &threads_), pause);
+  emitter_.emit(record, std::clamp<int64_t>(static_cast<int64_t>(event.begin_ns) + pause.total_ns(), 0, end_ns));
+}
+
+void FollowedProcess::prepare_sample() {
+  const int64_t now_ns = monotonic_ns();
+  // A JVM that starts slowly is tried again for ever, and any other process only while it is young.
+  if (jvm_ || Duration(now_ns - followed_ns_) < 2 * start_up_time) look_for_jvm();
+  const bool complete = complete_sample_ns_ == 0 || Duration(now_ns - complete_sample_ns_) >= complete_sample_period;
+  const bool repeats = complete && complete_sample_ns_ != 0;
+  if (complete) complete_sample_ns_ = now_ns;
+  if (repeats || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) description_due_ = true;
+  threads_.read_slots(complete);
+}
+
+bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
+  const auto stat = host::read_stat(pid_);
+  const bool exited = !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
+  if (!exited && std::exchange(command_, stat->command) != stat->command) description_due_ = true;
+  if (description_due_) emit_description();
+
+  if (!exited) {
+    records::Record record = new_record();
+    records::ProcessSample& sample = *record.mutable_sample();
+    sample.set_virtual_bytes(stat->virtual_bytes);
+    sample.set_resident_bytes(stat->resident_bytes);
+    sample.set_cpu_ns(stat->cpu.count());
+    std::array<double, 3> loads{};
+    if (getloadavg(loads.data(), loads.size()) > 0) sample.mutable_load_averages()->Add(loads.begin(), loads.end());
+    if (jvm_) jvm_->sample(sample);
+    emitter_.emit(record, now_ns);
+  }
+
+  records::Record record = new_record();
+  record.mutable_threads()->set_baseline(baseline);
+  threads_.write_sample(now_ns, exited, *record.mutable_threads());
+  emitter_.emit(record, now_ns);
+  return !exited;
+}
+
+void FollowedProcess::emit_loss(std::string_view what, int64_t count, int64_t now_ns) {
+  records::Record record = new_record();
+  record.mutable_loss()->set_what(std::string(what));
+  record.mutable_loss()->set_count(count);
+  emitter_.emit(record, now_ns);
+}
+
+void FollowedProcess::emit_end(bool exited, int64_t now_ns) {
+  records::Record record = new_record();
+  record.mutable_end()->set_exited(exited);
+  emitter_.emit(record, now_ns);
+}
+
+}  // namespace jvmscope::capture

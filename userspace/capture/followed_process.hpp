@@ -1,0 +1,86 @@
+// One process that is being captured, and the records that it yields.
+#pragma once
+
+#include "userspace/capture/clock.hpp"
+#include "userspace/capture/pause_threads.hpp"
+#include "userspace/capture/thread_tracker.hpp"
+#include "userspace/host/process.hpp"
+#include "userspace/records/source.hpp"
+
+namespace jvmscope::capture {
+
+/// Stamps records and hands them to the sink of the `read` in progress.
+class Emitter {
+ public:
+  void set_sink(const records::Sink& sink) { sink_ = &sink; }
+  const Calendar& calendar() const { return calendar_; }
+
+  /// A record that would come before the last one takes its time, which keeps them in order.
+  void emit(records::Record& record, int64_t monotonic_ns) {
+    last_ns_ = std::max(last_ns_, monotonic_ns);
+    record.set_time_ns(calendar_.from_monotonic(last_ns_));
+    (*sink_)(record);
+  }
+
+ private:
+  const records::Sink* sink_ = nullptr;
+  Calendar calendar_;
+  int64_t last_ns_ = 0;
+};
+
+class FollowedProcess {
+ public:
+  static Result<std::unique_ptr<FollowedProcess>> create(KernelSide& kernel, Emitter& emitter, Pid pid);
+
+  /// The process is a JVM, or is about to become one, perhaps with this library.
+  Result<> expect_jvm(const std::optional<std::filesystem::path>& libjvm);
+
+  /// Whether a JVM is starting in it, and should be looked at every few milliseconds.
+  bool is_starting() const;
+
+  /// Attaches to its JVM if it has one by now, and emits its description if that is news.
+  void catch_up();
+
+  const Descriptor& pidfd() const { return pidfd_; }
+  Result<> watch_for_exit();
+
+  JvmIndex jvm_index() const { return jvm_ ? jvm_->index() : 0; }
+  ThreadTracker& threads() { return threads_; }
+
+  void on_span(const span_event& span) { pause_threads_.add(span); }
+  void on_safepoint(const safepoint_event& event);
+
+  /// The two steps of ThreadTracker. `emit_sample` returns false if the process has exited.
+  void prepare_sample();
+  bool emit_sample(int64_t now_ns, bool baseline);
+
+  void emit_loss(std::string_view what, int64_t count, int64_t now_ns);
+  void emit_end(bool exited, int64_t now_ns);
+
+ private:
+  FollowedProcess(KernelSide& kernel, Emitter& emitter, Pid pid)
+      : kernel_(kernel), emitter_(emitter), pid_(pid), threads_(kernel) {}
+
+  records::Record new_record() const;
+  void look_for_jvm();
+  void emit_description();
+
+  KernelSide& kernel_;
+  Emitter& emitter_;
+  Pid pid_;
+  Descriptor pidfd_;
+  records::ProcessId id_;
+  std::string command_;
+  std::optional<host::Owner> owner_;
+
+  std::unique_ptr<JvmTarget> jvm_;
+  ThreadTracker threads_;
+  PauseThreads pause_threads_;
+
+  int64_t followed_ns_ = monotonic_ns();
+  int64_t complete_sample_ns_ = 0;
+  bool description_due_ = true;
+  bool described_jvm_ = false;
+};
+
+}  // namespace jvmscope::capture

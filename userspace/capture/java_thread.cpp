@@ -1,0 +1,95 @@
+#include "userspace/capture/java_thread.hpp"
+
+#include "symbolizer/thread_kind.hpp"
+#include "userspace/base/text.hpp"
+
+namespace jvmscope::capture {
+namespace {
+
+using symbolizer::Address;
+
+records::ThreadKind to_record(symbolizer::ThreadKind kind) {
+  constexpr std::array kinds{records::NATIVE, records::JAVA, records::GC, records::COMPILER, records::VM};
+  return kinds.at(static_cast<size_t>(kind));
+}
+
+std::string kernel_name(const thread_slot& slot) {
+  return valid_utf8({slot.comm, strnlen(slot.comm, sizeof slot.comm)});
+}
+
+}  // namespace
+
+void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* threads) {
+  if (threads == nullptr) {
+    name_ = kernel_name(slot);
+    return;
+  }
+  const Address thread = threads->at_thread_pointer({slot.thread_pointer}).value_or(Address());
+  const Address object = thread ? threads->object(thread).value_or(Address()) : Address();
+  has_object_ = static_cast<bool>(object);
+  if (!object) {
+    if (has_java_name_) return;
+    name_from_kernel(slot, thread ? threads->native_name(thread).value_or("") : "", static_cast<bool>(thread));
+    return;
+  }
+
+  if (auto name = threads->name(object)) {
+    set_java_name(*std::move(name));
+  } else if (!has_java_name_) {
+    name_ = kernel_name(slot);
+    kind_ = to_record(symbolizer::kind_of_java_thread(name_));
+  }
+  mounted_ = threads->mounted(thread, object).value_or(std::nullopt);
+
+  const auto bytes = threads->allocated_bytes(thread);
+  if (!bytes) return;
+  if (std::exchange(thread_, thread) != thread) earlier_bytes_ += std::exchange(current_bytes_, 0);
+  if (!baseline_bytes_) baseline_bytes_ = slot.newborn != 0 ? 0 : *bytes;
+  current_bytes_ = std::max(current_bytes_, *bytes);
+  left_ = false;
+}
+
+void JavaThread::leave_jvm(const java_exit_event& event) {
+  if (event.has_name != 0) set_java_name(symbolizer::decode_string({event.name, event.name_size}, event.utf16 != 0));
+  earlier_bytes_ += std::max<int64_t>(std::exchange(current_bytes_, 0), event.allocated_bytes);
+  mounted_.reset();
+  left_ = true;
+}
+
+void JavaThread::exit(const thread_slot& slot, bool in_jvm) {
+  if (left_ && !baseline_bytes_ && slot.newborn != 0) baseline_bytes_ = 0;
+  lost_count_ = !left_;
+  mounted_.reset();
+  if (has_java_name_ || kind_ != records::NATIVE) return;
+  if (in_jvm) {
+    name_from_kernel(slot, "", left_ || slot.is_java != 0);
+  } else {
+    name_ = kernel_name(slot);
+  }
+}
+
+std::optional<int64_t> JavaThread::allocated_bytes() const {
+  if (!baseline_bytes_ || lost_count_) return std::nullopt;
+  return earlier_bytes_ + current_bytes_ - *baseline_bytes_;
+}
+
+void JavaThread::set_java_name(std::string name) {
+  if (has_java_name_ && name == name_) return;
+  name_ = std::move(name);
+  kind_ = to_record(symbolizer::kind_of_java_thread(name_));
+  has_java_name_ = true;
+}
+
+void JavaThread::name_from_kernel(const thread_slot& slot, std::string_view native_name, bool known_to_jvm) {
+  std::string name = kernel_name(slot);
+  if (const auto internal = symbolizer::identify_internal_thread(name, native_name)) {
+    // Once the JVM is gone only the kernel's shorter name is left.
+    if (known_to_jvm || kind_ == records::NATIVE) name_ = valid_utf8(internal->name);
+    kind_ = to_record(internal->kind);
+    return;
+  }
+  name_ = std::move(name);
+  kind_ = known_to_jvm ? to_record(symbolizer::kind_of_java_thread(name_)) : records::NATIVE;
+}
+
+}  // namespace jvmscope::capture

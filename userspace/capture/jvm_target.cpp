@@ -1,0 +1,124 @@
+#include "userspace/capture/jvm_target.hpp"
+
+#include <fcntl.h>
+
+#include <atomic>
+
+#include "userspace/base/text.hpp"
+#include "userspace/capture/java_layout.hpp"
+
+namespace jvmscope::capture {
+namespace {
+
+using records::MemoryPool;
+using symbolizer::Tier;
+
+void describe_flags(const symbolizer::Flags& flags, records::Jvm& jvm) {
+  for (const auto& [name, value] : flags.all()) {
+    records::Flag& flag = *jvm.add_flags();
+    flag.set_name(valid_utf8(name));
+    if (const auto* boolean = std::get_if<bool>(&value)) flag.set_boolean(*boolean);
+    if (const auto* integer = std::get_if<int64_t>(&value)) flag.set_integer(*integer);
+    if (const auto* natural = std::get_if<uint64_t>(&value)) flag.set_natural(*natural);
+    if (const auto* real = std::get_if<double>(&value)) flag.set_real(*real);
+  }
+}
+
+}  // namespace
+
+Result<std::unique_ptr<JvmTarget>> JvmTarget::create(KernelSide& kernel, Pid pid) {
+  std::unique_ptr<JvmTarget> target(new JvmTarget(kernel, pid, TRY(kernel.reserve_jvm())));
+  TRY(kernel.adopt(pid, target->index_));
+  return target;
+}
+
+void JvmTarget::expect(const std::filesystem::path& libjvm) {
+  // If this fails, or the guess is wrong, `attach` catches up.
+  if (const auto elf = Descriptor::open(libjvm, O_RDONLY).and_then(symbolizer::ElfFile::open)) attach_probes(*elf);
+}
+
+void JvmTarget::attach_probes(const symbolizer::ElfFile& libjvm) {
+  struct stat status{};
+  fstat(libjvm.file().get(), &status);
+  const std::pair file(status.st_dev, status.st_ino);
+  if (!kernel_.options().probes || std::exchange(probed_file_, file) == file) return;
+  points_ = symbolizer::find_probe_points(libjvm);
+  links_ = kernel_.attach_probes(pid_, libjvm, points_);
+}
+
+bool JvmTarget::attach() {
+  if (hotspot_) return true;
+  const auto attached = try_attach();
+  attach_problem_ = attached ? "" : attached.error().message;
+  return attached.has_value();
+}
+
+Result<> JvmTarget::try_attach() {
+  if (!libjvm_) {
+    const auto mapping = symbolizer::find_libjvm(TRY(symbolizer::read_mappings(pid_)));
+    if (!mapping) return fail("it has not loaded libjvm.so");
+    saw_libjvm_ = true;
+    libjvm_.emplace(TRY(symbolizer::Libjvm::open(pid_, *mapping)));
+    if (libjvm_->is_hotspot()) {
+      attach_probes(libjvm_->elf());
+      pause_decoder_.emplace(*libjvm_, points_.pass_durations);
+    }
+  }
+  if (!pause_decoder_) return fail("it is not HotSpot");
+  hotspot_.emplace(TRY(symbolizer::Hotspot::attach(memory_, *libjvm_)));
+
+  jvm_context& context = kernel_.jvm(index_);
+  const bool sees_safepoints = links_ && points_.tier != Tier::counters;
+  context.moves_only_at_safepoints = sees_safepoints && !hotspot_->objects().layout().moves_concurrently;
+  context.layout = layout_for_kernel(*hotspot_);
+  std::atomic_ref(context.layout.known).store(true);
+  pause_decoder_->watch(*hotspot_, context);
+  return {};
+}
+
+void JvmTarget::describe(records::Jvm& jvm) const {
+  if (links_ && points_.tier != Tier::counters) {
+    jvm.set_tier(points_.tier == Tier::usdt ? records::Jvm::USDT : records::Jvm::SYMBOLS);
+  }
+  if (!hotspot_) {
+    jvm.set_limitation(
+        valid_utf8("only what the kernel knows is shown, because this JVM cannot be read: " + attach_problem_));
+    return;
+  }
+  if (kernel_.options().probes && jvm.tier() == records::Jvm::NO_PAUSES) {
+    jvm.set_limitation("pauses are not shown: " +
+                       (links_ ? "this libjvm.so has neither USDT probes nor symbols" : links_.error().message));
+  }
+  jvm.set_main(hotspot_->main());
+  jvm.set_version(hotspot_->version());
+  jvm.set_collector(std::string(name_of(hotspot_->collector())));
+  describe_flags(hotspot_->flags(), jvm);
+}
+
+void JvmTarget::sample(records::ProcessSample& sample) const {
+  if (!hotspot_) return;
+  const auto add_pool = [&](MemoryPool::Kind kind, const symbolizer::Pool& pool) {
+    const auto used = pool.used.read(memory_);
+    const auto committed = pool.committed.read(memory_);
+    // Metaspace is never empty: a counter that says so has not been set yet.
+    if (!used || (kind == MemoryPool::METASPACE && *used == 0)) return;
+    MemoryPool& record = *sample.add_pools();
+    record.set_kind(kind);
+    record.set_used_bytes(*used);
+    if (committed >= used) record.set_committed_bytes(*committed);
+  };
+  const symbolizer::Heap& heap = hotspot_->heap();
+  const symbolizer::NonHeap& non_heap = hotspot_->non_heap();
+  add_pool(MemoryPool::HEAP, heap.whole);
+  add_pool(MemoryPool::EDEN, heap.eden);
+  add_pool(MemoryPool::SURVIVOR, heap.survivor);
+  add_pool(MemoryPool::OLD, heap.old);
+  add_pool(MemoryPool::METASPACE, non_heap.metaspace);
+  add_pool(MemoryPool::CODE_CACHE, non_heap.code_cache);
+
+  if (const auto bytes = hotspot_->flags().integer("MaxHeapSize")) sample.set_heap_max_bytes(*bytes);
+  if (const auto count = non_heap.classes_loaded.read(memory_)) sample.set_classes_loaded(*count);
+  if (const auto count = non_heap.classes_unloaded.read(memory_)) sample.set_classes_unloaded(*count);
+}
+
+}  // namespace jvmscope::capture

@@ -1,0 +1,62 @@
+// A JVM under observation: its probes, its context on the kernel side, and the symbolizer's view of it. Each of these
+// comes as soon as it can, since the JVM may still be starting.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "userspace/capture/kernel_side.hpp"
+#include "userspace/capture/pause_decoder.hpp"
+#include "userspace/records/process.pb.h"
+
+namespace jvmscope::capture {
+
+class JvmTarget {
+ public:
+  static Result<std::unique_ptr<JvmTarget>> create(KernelSide& kernel, Pid pid);
+
+  JvmTarget(const JvmTarget&) = delete;
+  JvmTarget& operator=(const JvmTarget&) = delete;
+  ~JvmTarget() { kernel_.release_jvm(index_); }
+
+  /// Attaches the probes to a library that the process is about to load.
+  void expect(const std::filesystem::path& libjvm);
+
+  /// Gets as far as the JVM's start-up allows. True once it can be read.
+  bool attach();
+
+  JvmIndex index() const { return index_; }
+  bool has_libjvm() const { return saw_libjvm_; }
+  bool sees_thread_exits() const { return links_ && !std::holds_alternative<std::monostate>(points_.thread_exit); }
+  const symbolizer::Memory& memory() const { return memory_; }
+  const jvm_context& context() const { return kernel_.jvm(index_); }
+
+  /// Both are null until they can be had.
+  const symbolizer::Hotspot* hotspot() const { return hotspot_ ? &*hotspot_ : nullptr; }
+  const PauseDecoder* pause_decoder() const { return pause_decoder_ ? &*pause_decoder_ : nullptr; }
+
+  void describe(records::Jvm& jvm) const;
+  void sample(records::ProcessSample& sample) const;
+
+ private:
+  JvmTarget(KernelSide& kernel, Pid pid, JvmIndex index) : kernel_(kernel), pid_(pid), index_(index), memory_(pid) {}
+
+  Result<> try_attach();
+  void attach_probes(const symbolizer::ElfFile& libjvm);
+
+  KernelSide& kernel_;
+  Pid pid_;
+  JvmIndex index_;
+  symbolizer::ProcessMemory memory_;
+
+  bool saw_libjvm_ = false;
+  std::optional<symbolizer::Libjvm> libjvm_;
+  std::optional<symbolizer::Hotspot> hotspot_;
+  std::optional<PauseDecoder> pause_decoder_;
+  std::string attach_problem_;
+
+  std::optional<std::pair<dev_t, ino_t>> probed_file_;
+  symbolizer::ProbePoints points_;
+  Result<std::vector<Link>> links_;
+};
+
+}  // namespace jvmscope::capture

@@ -1,0 +1,193 @@
+#include "userspace/capture/kernel_side.hpp"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <atomic>
+
+#include "bpf/skeletons/jvmscope.skel.h"
+#include "userspace/capture/requirements.hpp"
+
+namespace jvmscope::capture {
+namespace {
+
+// libbpf explains a failure over many lines, which are for a bug report and not for every user.
+int print_if_asked(libbpf_print_level level, const char* format, va_list arguments) {
+  return level != LIBBPF_DEBUG && std::getenv("JVMSCOPE_BPF_LOG") != nullptr ? vfprintf(stderr, format, arguments) : 0;
+}
+
+template <class T>
+Result<std::span<T>> map_array(const bpf_map* map) {
+  const size_t count = bpf_map__max_entries(map);
+  void* start = mmap(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+  if (start == MAP_FAILED) return fail_errno("cannot map the BPF array {}", bpf_map__name(map));
+  return std::span(static_cast<T*>(start), count);
+}
+
+bpf_link* attach(const bpf_program* program, Pid pid, const std::string& path, const symbolizer::ProbePoint& point) {
+  if (const auto* probe = std::get_if<symbolizer::UsdtProbe>(&point)) {
+    return bpf_program__attach_usdt(program, number(pid), path.c_str(), probe->provider, probe->name, nullptr);
+  }
+  const uint64_t offset = std::get<symbolizer::FunctionEntry>(point).file_offset;
+  return bpf_program__attach_uprobe(program, false, number(pid), path.c_str(), offset);
+}
+
+/// The first word of a slot: its sequence, state, is_java and jvm.
+uint64_t head_of(const thread_slot& slot) {
+  uint64_t head = 0;
+  std::memcpy(&head, &slot, sizeof head);
+  return head;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
+  TRY(check_privileges());
+  TRY(check_btf());
+  libbpf_set_print(print_if_asked);
+
+  std::unique_ptr<KernelSide> kernel(new KernelSide);
+  kernel->options_ = options;
+  jvmscope_bpf* skeleton = kernel->skeleton_ = jvmscope_bpf__open();
+  if (skeleton == nullptr) return fail_errno("cannot open the BPF programs");
+  bpf_program__set_autoload(skeleton->progs.on_system_call, options.count_system_calls);
+  bpf_program__set_autoload(skeleton->progs.on_signal, options.count_signals);
+  if (jvmscope_bpf__load(skeleton) != 0 || jvmscope_bpf__attach(skeleton) != 0) {
+    return fail(
+        "the kernel refused the BPF programs ({}): jvmscope needs Linux 5.15 or later, not in lockdown; "
+        "JVMSCOPE_BPF_LOG=1 prints the details",
+        std::strerror(errno));
+  }
+
+  kernel->slots_ = TRY(map_array<thread_slot>(skeleton->maps.slots));
+  kernel->jvms_ = TRY(map_array<jvm_context>(skeleton->maps.jvms));
+  for (JvmIndex index = MAX_JVMS - 1; index > 0; --index) kernel->free_jvms_.push_back(index);
+
+  const auto deliver = [](void* self, void* event, size_t size) {
+    const auto type = static_cast<event_type>(*static_cast<const __u32*>(event));
+    (*static_cast<KernelSide*>(self)->handler_)(type, {static_cast<const std::byte*>(event), size});
+    return 0;
+  };
+  kernel->events_ = ring_buffer__new(bpf_map__fd(skeleton->maps.events), deliver, kernel.get(), nullptr);
+  if (kernel->events_ == nullptr) return fail_errno("cannot map the BPF ring buffer");
+  return kernel;
+}
+
+KernelSide::~KernelSide() {
+  ring_buffer__free(events_);
+  if (!slots_.empty()) munmap(slots_.data(), slots_.size_bytes());
+  if (!jvms_.empty()) munmap(jvms_.data(), jvms_.size_bytes());
+  jvmscope_bpf__destroy(skeleton_);
+}
+
+Result<> KernelSide::adopt(Pid pid, JvmIndex jvm) {
+  return run_adoption({number(pid), jvm});
+}
+
+Result<> KernelSide::adopt_everything() {
+  skeleton_->bss->follow_everything = true;
+  return run_adoption({});
+}
+
+Result<> KernelSide::run_adoption(const adoption& selection) {
+  skeleton_->bss->adoption = selection;
+  for (int pass = 0; pass < 2; ++pass) {
+    const Descriptor iterator(bpf_iter_create(bpf_link__fd(skeleton_->links.adopt)));
+    if (!iterator) return fail_errno("cannot iterate over the kernel's tasks");
+    // It writes nothing, and the kernel breaks a long iteration off with EAGAIN.
+    char unused = 0;
+    while (::read(iterator.get(), &unused, 1) != 0) {
+      if (errno != EAGAIN && errno != EINTR) return fail_errno("cannot iterate over the kernel's tasks");
+    }
+  }
+  return {};
+}
+
+Result<JvmIndex> KernelSide::reserve_jvm() {
+  if (free_jvms_.empty()) return fail("jvmscope follows at most {} JVMs at once", MAX_JVMS - 1);
+  const JvmIndex index = free_jvms_.back();
+  free_jvms_.pop_back();
+  jvms_[index] = {};
+  return index;
+}
+
+Result<std::vector<Link>> KernelSide::attach_probes(Pid pid, const symbolizer::ElfFile& libjvm,
+                                                    const symbolizer::ProbePoints& points) {
+  TRY(check_uprobes());
+  const auto& programs = skeleton_->progs;
+  const bool named = std::holds_alternative<symbolizer::UsdtProbe>(points.operation_begin);
+  // The beginning comes last, so a safepoint that is seen to begin passes all the others.
+  const std::initializer_list<std::pair<const symbolizer::ProbePoint&, const bpf_program*>> wanted{
+      {points.thread_exit, programs.at_java_exit},
+      {points.safepoint_end, programs.at_safepoint_end},
+      {points.operation_end, programs.at_operation_end},
+      {points.operation_begin, named ? programs.at_named_operation_begin : programs.at_operation_begin},
+      {points.synchronized, programs.at_synchronized},
+      {points.safepoint_begin, programs.at_safepoint_begin},
+  };
+  std::vector<Link> links;
+  for (const auto& [point, program] : wanted) {
+    if (std::holds_alternative<std::monostate>(point)) continue;
+    if (!links.emplace_back(attach(program, pid, libjvm.file().path(), point), bpf_link__destroy)) {
+      return fail_errno("cannot attach a probe to process {}", number(pid));
+    }
+  }
+  return links;
+}
+
+std::vector<SlotIndex> KernelSide::take_changed() {
+  __u8* flags = skeleton_->bss->changed;
+  __u8* const end = flags + std::min<uint32_t>(std::atomic_ref(skeleton_->bss->slots_used), MAX_THREADS);
+  std::vector<SlotIndex> changed;
+  for (__u8* flag = flags; (flag = static_cast<__u8*>(std::memchr(flag, 1, end - flag))) != nullptr; ++flag) {
+    std::atomic_ref(*flag).store(0);
+    changed.push_back(flag - flags);
+  }
+  return changed;
+}
+
+thread_slot KernelSide::read_slot(SlotIndex index) const {
+  const std::atomic_ref sequence(slots_[index].sequence);
+  while (true) {
+    const uint32_t before = sequence.load(std::memory_order_acquire);
+    const thread_slot copy = slots_[index];
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (before % 2 == 0 && sequence.load(std::memory_order_relaxed) == before) return copy;
+    if (before % 2 != 0) sched_yield();
+  }
+}
+
+void KernelSide::settle_running(int cpu) {
+  bpf_test_run_opts run{};
+  run.sz = sizeof run;
+  run.flags = BPF_F_TEST_RUN_ON_CPU;
+  run.cpu = cpu;
+  // If the CPU has gone offline, the thread has switched and its slot is fresh anyway.
+  bpf_prog_test_run_opts(bpf_program__fd(skeleton_->progs.settle_running), &run);
+}
+
+bool KernelSide::correct_state(SlotIndex index, const thread_slot& seen, thread_state state) {
+  thread_slot corrected = seen;
+  corrected.state = state;
+  corrected.is_java = true;
+  uint64_t expected = head_of(seen);
+  return std::atomic_ref(*reinterpret_cast<uint64_t*>(&slots_[index]))
+      .compare_exchange_strong(expected, head_of(corrected));
+}
+
+int KernelSide::events_fd() const {
+  return ring_buffer__epoll_fd(events_);
+}
+
+void KernelSide::drain_events(const EventHandler& handler) {
+  handler_ = &handler;
+  ring_buffer__consume(events_);
+}
+
+uint64_t KernelSide::losses(loss_type type) const {
+  return std::atomic_ref(skeleton_->bss->losses[type]);
+}
+
+}  // namespace jvmscope::capture

@@ -1,0 +1,85 @@
+// The loaded BPF programs and the memory shared with them. Nothing is pinned: it all goes when this process does.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "bpf/abi/jvm.h"
+#include "symbolizer/probe_points.hpp"
+#include "userspace/capture/options.hpp"
+
+struct bpf_link;
+struct jvmscope_bpf;
+struct ring_buffer;
+
+namespace jvmscope::capture {
+
+/// An index into the threads' slots.
+using SlotIndex = uint32_t;
+
+/// An index into the JVMs' contexts. 0 is none.
+using JvmIndex = uint16_t;
+
+/// An attached program.
+using Link = std::unique_ptr<bpf_link, int (*)(bpf_link*)>;
+
+class KernelSide {
+ public:
+  using EventHandler = std::function<void(event_type, std::span<const std::byte>)>;
+
+  static Result<std::unique_ptr<KernelSide>> load(const Options& options);
+
+  KernelSide(const KernelSide&) = delete;
+  KernelSide& operator=(const KernelSide&) = delete;
+  ~KernelSide();
+
+  const Options& options() const { return options_; }
+
+  /// Follows the threads of a process, present and future, as those of `jvm`.
+  Result<> adopt(Pid pid, JvmIndex jvm);
+  Result<> adopt_everything();
+
+  /// A cleared context, until `release_jvm`.
+  Result<JvmIndex> reserve_jvm();
+  void release_jvm(JvmIndex index) { free_jvms_.insert(free_jvms_.begin(), index); }
+  jvm_context& jvm(JvmIndex index) { return jvms_[index]; }
+
+  /// The probes fire for that process alone. It need not have loaded the library yet.
+  Result<std::vector<Link>> attach_probes(Pid pid, const symbolizer::ElfFile& libjvm,
+                                          const symbolizer::ProbePoints& points);
+
+  /// The slots that have changed since the last call.
+  std::vector<SlotIndex> take_changed();
+
+  /// A consistent copy. That of a running thread is as old as its last context switch or `settle_running`.
+  thread_slot read_slot(SlotIndex index) const;
+
+  /// Brings the slot of whichever thread is on `cpu` up to date, at the price of one interrupt.
+  void settle_running(int cpu);
+
+  /// Says why a Java thread is blocked, unless it has changed state since `seen` was read.
+  bool correct_state(SlotIndex index, const thread_slot& seen, thread_state state);
+
+  /// Becomes readable when the events need draining soon.
+  int events_fd() const;
+  void drain_events(const EventHandler& handler);
+
+  uint64_t losses(loss_type type) const;
+
+ private:
+  KernelSide() = default;
+
+  Result<> run_adoption(const adoption& selection);
+
+  Options options_;
+  jvmscope_bpf* skeleton_ = nullptr;
+  ring_buffer* events_ = nullptr;
+  const EventHandler* handler_ = nullptr;
+  std::span<thread_slot> slots_;
+  std::span<jvm_context> jvms_;
+  std::vector<JvmIndex> free_jvms_;
+};
+
+}  // namespace jvmscope::capture

@@ -1,0 +1,25 @@
+// What a capture is asked for.
+#pragma once
+
+#include <optional>
+
+#include "userspace/base/ids.hpp"
+
+namespace jvmscope::capture {
+
+struct Options {
+  Duration interval = std::chrono::seconds(1);
+  std::optional<Duration> duration;  // Counted from the first read.
+
+  /// Without probes a JVM's code is left alone, and there are no pauses.
+  bool probes = true;
+
+  /// This slows every system call of the host by about 0.15 µs.
+  bool count_system_calls = false;
+  bool count_signals = false;
+
+  /// A read returns early when this descriptor has input.
+  int wake_fd = -1;
+};
+
+}  // namespace jvmscope::capture

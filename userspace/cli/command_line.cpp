@@ -1,0 +1,77 @@
+#include "userspace/cli/command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <csignal>
+
+#include "userspace/cli/command.hpp"
+#include "userspace/cli/output.hpp"
+
+namespace jvmscope::cli {
+namespace {
+
+void add_option(CLI::App& app, const Option& option) {
+  const auto take = [option](const std::string& value) {
+    if (const auto taken = option.take(value); !taken) {
+      throw CLI::ValidationError(option.names.substr(option.names.rfind(',') + 1), taken.error().message);
+    }
+  };
+  CLI::Option* added = option.value_name.empty() ? app.add_flag_callback(
+                                                       option.names, [take] { take(""); }, option.help)
+                                                 : app.add_option(option.names, option.help)
+                                                       ->type_name(option.value_name)
+                                                       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+                                                       ->each(take);
+  if (option.help.empty()) added->group("");
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> arguments) {
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is an error like any other, and a recording still gets its end.
+
+  Operands operands;
+  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
+    operands.launch.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+    if (operands.launch.empty()) return report(fail_usage("-- must be followed by the command to launch").value());
+  }
+
+  CLI::App app("A system-level profiler for JVMs: no agent, flag, restart or stop.", "jvmscope");
+  app.set_version_flag("--version", "jvmscope " JVMSCOPE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("`jvmscope COMMAND --help` describes a command. Start with `sudo jvmscope top`.");
+
+  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  for (const auto make : {top_command, gc_command, prstat_command, record_command, ps_command, doctor_command}) {
+    std::unique_ptr<Command> command = make();
+    const Usage usage = command->usage();
+    CLI::App* parser =
+        app.add_subcommand(usage.name, usage.summary)->footer(CLI::detail::join(usage.footer, "\n"))->group("Commands");
+    parser->set_help_flag("--help", "Print this help");
+    if (!usage.operands_name.empty())
+      parser->add_option(usage.operands_name, operands.words, usage.operands_help)->type_name("");
+    for (const Option& option : usage.options) add_option(*parser, option);
+    if (parser->get_option_no_throw("-h") == nullptr) parser->set_help_flag("-h,--help", "Print this help");
+    commands.emplace(parser, std::move(command));
+  }
+
+  try {
+    std::ranges::reverse(arguments);  // As CLI11 takes them.
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return report(fail_usage("{} (see --help)", error.what()).value());
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return wrong_usage;
+  }
+  const Result<int> status = commands.at(app.get_subcommands().front())->run(operands);
+  return status ? *status : report(status.error());
+}
+
+}  // namespace jvmscope::cli

@@ -1,0 +1,14 @@
+// Opens the files that a command was given, told apart by their content.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "userspace/records/source.hpp"
+
+namespace jvmscope::cli {
+
+Result<std::unique_ptr<records::Source>> open_files(const std::vector<std::string>& paths);
+
+}  // namespace jvmscope::cli

@@ -1,0 +1,41 @@
+// The full-screen `top`. Its keys are htop's wherever htop has one for the job.
+#pragma once
+
+#include "userspace/render/cursor.hpp"
+#include "userspace/view/top_board.hpp"
+
+namespace jvmscope::render {
+
+class TopScreen {
+ public:
+  explicit TopScreen(view::TopBoard& board) : board_(board) {}
+
+  /// Takes the keys that are waiting, and redraws if anything has changed. Returns false once the user has quit.
+  bool update();
+
+ private:
+  /// A page of text in place of the threads.
+  struct Page {
+    std::vector<std::string> lines;
+    Cursor cursor{};
+  };
+
+  bool press(char32_t key);
+  void edit_filter(char32_t key);
+  void set_pool_open(std::optional<bool> open);
+
+  void draw();
+  void draw_threads();
+  void draw_page(Page& page);
+  void draw_keys();
+  int list_height() const;
+
+  view::TopBoard& board_;
+  Terminal terminal_;
+  std::optional<uint64_t> drawn_version_;
+  Cursor cursor_;
+  bool editing_filter_ = false;
+  std::optional<Page> page_;
+};
+
+}  // namespace jvmscope::render
