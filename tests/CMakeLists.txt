@@ -24,4 +24,12 @@ function(add_test_suite folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${folder} TIMEOUT 300)
 endfunction()
 
-add_test_suite(unit rapidcheck)
+add_test_suite(unit cli rapidcheck)
+add_test_suite(live)
+add_dependencies(live_tests jvmscope)
+
+pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf)
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(benchmarks ${bench_sources})
+target_link_libraries(benchmarks PRIVATE test_support PkgConfig::bpf)
+add_dependencies(benchmarks jvmscope)

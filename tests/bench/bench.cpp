@@ -1,0 +1,96 @@
+#include "tests/bench/bench.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <ctime>
+#include <map>
+
+namespace jvmscope::bench {
+namespace {
+
+std::map<std::string, std::function<void()>>& registry() {
+  static std::map<std::string, std::function<void()>> benchmarks;
+  return benchmarks;
+}
+
+std::string with_range(const Figures& figures) {
+  const auto [least, most] = std::ranges::minmax(figures);
+  return fmt::format("{:.3g} ({:.3g} to {:.3g})", median(figures), least, most);
+}
+
+std::string verdict(const Figures& figures, std::optional<double> target) {
+  return target ? fmt::format("; target {:g}: {}", *target, median(figures) <= *target ? "met" : "MISSED") : "";
+}
+
+}  // namespace
+
+Benchmark::Benchmark(std::string name, std::function<void()> run) {
+  registry().emplace(std::move(name), std::move(run));
+}
+
+std::vector<Figures> interleave(int rounds, const std::vector<Trial>& trials) {
+  std::vector<Figures> figures(trials.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (size_t i = 0; i < trials.size(); ++i) figures[i].push_back(trials[i]());
+  }
+  return figures;
+}
+
+double median(Figures figures) {
+  std::ranges::sort(figures);
+  return (figures[figures.size() / 2] + figures[(figures.size() - 1) / 2]) / 2;
+}
+
+void report(std::string_view work, const Figures& ours, std::string_view unit, std::optional<double> target) {
+  fmt::print("  {}: {} {}{}\n", work, with_range(ours), unit, verdict(ours, target));
+}
+
+void report_against(std::string_view work, const Figures& ours, std::string_view peer, const Figures& theirs,
+                    std::string_view unit, std::optional<double> target_ratio) {
+  Figures ratios(ours.size());
+  std::ranges::transform(ours, theirs, ratios.begin(), std::divides());
+  fmt::print("  {}: {:.3g} {} against {:.3g} for {}; ratio {}{}\n", work, median(ours), unit, median(theirs), peer,
+             with_range(ratios), verdict(ratios, target_ratio));
+}
+
+double seconds_taken(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double cpu_seconds(Pid pid) {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(number(pid), &clock) != 0 || clock_gettime(clock, &time) != 0) {
+    throw std::runtime_error("a measured process is gone");
+  }
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+double peak_resident_megabytes(Pid pid) {
+  constexpr std::string_view label = "VmHWM:";
+  const std::string status = read_file(fmt::format("/proc/{}/status", number(pid))).value();
+  return std::stod(status.substr(status.find(label) + label.size())) * 1024 / 1e6;
+}
+
+}  // namespace jvmscope::bench
+
+/// Runs the benchmarks whose names start with any argument, or all of them.
+int main(int argc, char** argv) try {
+  const std::vector<std::string> prefixes(argv + 1, argv + argc);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  int ran = 0;
+  for (const auto& entry : jvmscope::bench::registry()) {
+    const auto selects = [&](const std::string& prefix) { return entry.first.starts_with(prefix); };
+    if (!prefixes.empty() && std::ranges::none_of(prefixes, selects)) continue;
+    std::puts(entry.first.c_str());
+    entry.second();
+    ++ran;
+  }
+  if (ran == 0) throw std::runtime_error("no benchmark has such a name");
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

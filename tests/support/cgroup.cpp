@@ -1,0 +1,74 @@
+#include "tests/support/cgroup.hpp"
+
+#include <fcntl.h>
+
+#include <fstream>
+
+#include "userspace/base/descriptor.hpp"
+
+namespace jvmscope::tests {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path root = "/sys/fs/cgroup";
+
+bool is_version_2() {
+  return exists(root / "cgroup.controllers");
+}
+
+fs::path hierarchy(const std::string& controller) {
+  return is_version_2() ? root : root / controller;
+}
+
+}  // namespace
+
+bool Cgroup::can_create(const std::string& controller) {
+  const bool enabled =
+      !is_version_2() || read_file(root / "cgroup.subtree_control").value_or("").find(controller) != std::string::npos;
+  return enabled && access(hierarchy(controller).c_str(), W_OK) == 0;
+}
+
+Cgroup::Cgroup(const std::string& controller)
+    : path_(hierarchy(controller) / fmt::format("jvmscope-test-{}", getpid())) {
+  create_directory(path_);
+}
+
+Cgroup::~Cgroup() {
+  std::ifstream members(path_ / "cgroup.procs");
+  for (std::string pid; members >> pid;) std::ofstream(path_.parent_path() / "cgroup.procs") << pid;
+  rmdir(path_.c_str());
+}
+
+void Cgroup::set(const std::string& file, const std::string& value) const {
+  const auto written = Descriptor::open(path_ / file, O_WRONLY).and_then([&](const Descriptor& control) {
+    return control.write(value);
+  });
+  if (!written) throw std::runtime_error(file + ": " + written.error().message);
+}
+
+void Cgroup::add(Pid pid) const {
+  set("cgroup.procs", std::to_string(number(pid)));
+}
+
+void Cgroup::limit_cpu(int quota_us, int period_us) const {
+  if (is_version_2()) return set("cpu.max", fmt::format("{} {}", quota_us, period_us));
+  set("cpu.cfs_period_us", std::to_string(period_us));
+  set("cpu.cfs_quota_us", std::to_string(quota_us));
+}
+
+void Cgroup::limit_memory(int64_t bytes) const {
+  set(is_version_2() ? "memory.max" : "memory.limit_in_bytes", std::to_string(bytes));
+}
+
+double Cgroup::throttled_ns() const {
+  std::ifstream statistics(path_ / "cpu.stat");
+  std::string key;
+  for (double value = 0; statistics >> key >> value;) {
+    if (key == "throttled_time") return value;
+    if (key == "throttled_usec") return value * 1000;
+  }
+  throw std::runtime_error("cpu.stat has no throttled time");
+}
+
+}  // namespace jvmscope::tests
