@@ -1,0 +1,2 @@
+find_package(LibArchive REQUIRED)
+add_layer(import records LibArchive::LibArchive)

@@ -1,0 +1,182 @@
+#include "userspace/import/log_file.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <poll.h>
+
+#include "userspace/import/scanner.hpp"
+
+namespace jvmscope::import {
+namespace {
+
+// Small enough to be parsed while it is still in the cache.
+constexpr size_t block_bytes = size_t{128} << 10;
+constexpr int64_t expansion_allowance = int64_t{64} << 20;
+constexpr int idle_ms = 100;
+
+archive* new_reader() {
+  archive* reader = archive_read_new();
+  archive_read_support_filter_all(reader);
+  archive_read_support_format_raw(reader);
+  archive_read_support_format_empty(reader);
+  return reader;
+}
+
+/// Returns the size of the next block, 0 at the end, or -1.
+la_ssize_t next_block(archive* source, const void** block) {
+  size_t size = 0;
+  la_int64_t offset = 0;
+  while (size == 0) {
+    const int status = archive_read_data_block(source, block, &size, &offset);
+    if (status == ARCHIVE_EOF) return 0;
+    if (status < ARCHIVE_WARN) return -1;
+  }
+  return static_cast<la_ssize_t>(size);
+}
+
+}  // namespace
+
+Result<Descriptor> open_log(const std::string& path) {
+  if (path == "-") return Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return fail("{} is a directory: name the logs in it", path);
+  return Descriptor::open(path, O_RDONLY);
+}
+
+PackedFile::PackedFile(std::string path, Descriptor file)
+    : path_(std::move(path)),
+      file_(std::move(file)),
+      outer_(nullptr, archive_read_free),
+      inner_(nullptr, archive_read_free) {}
+
+Result<std::unique_ptr<PackedFile>> PackedFile::open(const std::string& path) {
+  Descriptor descriptor = TRY(open_log(path));
+  std::unique_ptr<PackedFile> file(new PackedFile(path == "-" ? "the standard input" : path, std::move(descriptor)));
+  TRY(file->start(true));
+  return file;
+}
+
+Result<> PackedFile::start(bool may_be_archive) {
+  outer_.reset(new_reader());
+  if (may_be_archive) {
+    archive_read_support_format_tar(outer_.get());
+    archive_read_support_format_zip(outer_.get());
+    archive_read_support_format_7zip(outer_.get());
+  }
+  if (archive_read_open_fd(outer_.get(), file_.get(), block_bytes) != ARCHIVE_OK) return failure(outer_.get());
+  return {};
+}
+
+tl::unexpected<Error> PackedFile::failure(archive* source) const {
+  const char* reason = archive_error_string(archive_error_string(outer_.get()) != nullptr ? outer_.get() : source);
+  return fail("cannot read {}: {}", name_.empty() ? path_ : name_, reason != nullptr ? reason : "it is damaged");
+}
+
+bool PackedFile::is_packed() const {
+  return is_archive() || archive_filter_count(outer_.get()) > 1;
+}
+
+Result<bool> PackedFile::next_member() {
+  inner_.reset();
+  if (cut_off_) return false;
+  archive_entry* entry = nullptr;
+  int status = ARCHIVE_OK;
+  do {
+    status = archive_read_next_header(outer_.get(), &entry);
+  } while (status >= ARCHIVE_WARN && status != ARCHIVE_EOF && archive_entry_filetype(entry) != AE_IFREG);
+  if (status < ARCHIVE_WARN) return failure(outer_.get());
+  if (status == ARCHIVE_EOF) {
+    // The zeros that logrotate's truncation leaves at the start of a log are also how an empty tar file starts.
+    const bool empty_tar =
+        (archive_format(outer_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR && index_ < 0;
+    if (!empty_tar) return false;
+    if (lseek(file_.get(), 0, SEEK_SET) != 0)
+      return fail("{} starts with zeros: pass it through `tr -d '\\000'`", path_);
+    TRY(start(false));
+    return next_member();
+  }
+  ++index_;
+  name_ = path_;
+  if (archive_format(outer_.get()) == ARCHIVE_FORMAT_RAW) return true;
+
+  std::string member;
+  const char* member_path = archive_entry_pathname(entry);
+  for (const char c : std::string_view(member_path != nullptr ? member_path : ""))
+    member += c >= ' ' && c <= '~' ? c : '?';
+  name_ += "(" + member + ")";
+  inner_.reset(new_reader());
+  const auto pull = [](archive*, void* outer, const void** block) {
+    return next_block(static_cast<archive*>(outer), block);
+  };
+  if (archive_read_open(inner_.get(), outer_.get(), nullptr, pull, nullptr) != ARCHIVE_OK) return failure(inner_.get());
+  status = archive_read_next_header(inner_.get(), &entry);
+  if (status < ARCHIVE_WARN) return failure(inner_.get());
+  return status == ARCHIVE_EOF ? next_member() : true;
+}
+
+Result<std::string_view> PackedFile::read() {
+  archive* source = inner_ ? inner_.get() : outer_.get();
+  const void* block = nullptr;
+  const la_ssize_t size = next_block(source, &block);
+  if (size < 0) {
+    const auto error = failure(source);
+    cut_off_ = unpacked_bytes_ > 0 && contains(error.value().message, "runcated");
+    if (!cut_off_) return error;
+  }
+  if (size <= 0) return std::string_view();
+  unpacked_bytes_ += size;
+  if (unpacked_bytes_ > expansion_allowance + max_expansion * archive_filter_bytes(outer_.get(), -1)) {
+    return fail("{} unpacks to more than {} times its size, which no GC log does. If it is one, unpack it first", name_,
+                max_expansion);
+  }
+  return std::string_view(static_cast<const char*>(block), size);
+}
+
+Result<GrowingFile> GrowingFile::open(const std::string& path) {
+  Descriptor file = TRY(open_log(path));
+  return GrowingFile(path, std::move(file));
+}
+
+Result<std::optional<std::string_view>> GrowingFile::read() {
+  pollfd readable{.fd = file_.get(), .events = POLLIN, .revents = 0};
+  if (poll(&readable, 1, idle_ms) <= 0) return std::string_view();
+  const ssize_t size = TEMP_FAILURE_RETRY(::read(file_.get(), buffer_.data(), buffer_.size()));
+  struct stat opened{};
+  if (size < 0 || fstat(file_.get(), &opened) != 0) return fail_errno("cannot read {}", path_);
+  if (size > 0) return std::string_view(buffer_.data(), size);
+  if (!S_ISREG(opened.st_mode)) return std::nullopt;
+  follow_rotation(opened);
+  return std::string_view();
+}
+
+void GrowingFile::follow_rotation(const struct stat& opened) {
+  const off_t position = lseek(file_.get(), 0, SEEK_CUR);
+  if (opened.st_size < position) lseek(file_.get(), 0, SEEK_SET);
+  if (opened.st_size != position) return;
+
+  // JDK 8 does not reuse the name: after gc.log.0.current comes gc.log.1.current, and after the last the first.
+  std::vector<std::string> candidates{path_};
+  if (constexpr std::string_view suffix = ".current"; path_.ends_with(suffix)) {
+    const char* number = path_.data() + path_.size() - suffix.size();
+    while (number != path_.data() && is_digit(number[-1])) --number;
+    const std::string_view stem(path_.data(), number);
+    const int64_t index = Scanner(number, path_.data() + path_.size()).take_integer().value_or(0);
+    candidates = {path_, fmt::format("{}{}{}", stem, index + 1, suffix), fmt::format("{}0{}", stem, suffix)};
+  }
+  for (const std::string& candidate : candidates) {
+    struct stat named{};
+    if (path_ == "-" || stat(candidate.c_str(), &named) != 0) continue;
+    if (named.st_ino == opened.st_ino && named.st_dev == opened.st_dev) break;
+    // The JVM may have written once more between the last read and the renaming.
+    if (fstat(file_.get(), &named) == 0 && named.st_size != position) return;
+    if (auto next = open_log(candidate)) {
+      file_ = *std::move(next);
+      path_ = candidate;
+      return;
+    }
+  }
+  poll(nullptr, 0, idle_ms);
+}
+
+}  // namespace jvmscope::import
