@@ -10,10 +10,11 @@ add_subdirectory(workloads)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC base records GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC base records import analysis GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE
   JVMSCOPE_PROGRAM="${PROJECT_BINARY_DIR}/jvmscope"
   JVMSCOPE_WORKLOADS="${PROJECT_BINARY_DIR}/workloads.jar")
+target_compile_definitions(test_support PUBLIC JVMSCOPE_SOURCES="${PROJECT_SOURCE_DIR}")
 add_dependencies(test_support workloads)
 
 # One program of every source under a folder. Its tests carry the folder's name as their label.

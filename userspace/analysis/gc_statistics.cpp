@@ -1,0 +1,137 @@
+#include "userspace/analysis/gc_statistics.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace jvmscope::analysis {
+
+using namespace std::chrono_literals;
+using records::Record;
+
+void GcRun::add(const Record& record) {
+  if (record.has_description()) {
+    process = record.description();
+    heap.set_collector(jvm().collector());
+  }
+  if (!start_ns_) start_ns_ = record.time_ns();
+  length = process.clock() == records::Process::NONE ? length + 1ms
+                                                     : std::max(length, Duration(record.time_ns() - *start_ns_));
+
+  switch (record.body_case()) {
+    case Record::kPause:
+      return add(record.pause());
+    case Record::kConcurrent:
+      pauses.add(record.concurrent());
+      return heap.add(length, record.concurrent());
+    case Record::kSample:
+      return heap.add(length, record.sample());
+    case Record::kStall:
+      return pauses.stalls.add(Duration(record.stall().duration_ns()));
+    default:
+      return;
+  }
+}
+
+void GcRun::add(const records::Pause& pause) {
+  pauses.add(pause, moment(length));
+  if (!pause.has_collection()) return;
+  const Duration duration = gc_time(pause);
+  windows.add(length, duration);
+  longest_pauses.add(length, duration.count());
+  heap.add(length, pause);
+  note_idle_time(pause);
+
+  const records::GcFailure failure = pause.collection().failure();
+  if (failure == records::NO_FAILURE || !records::GcFailure_IsValid(failure)) return;
+  Failures& tally = failures[failure];
+  if (tally.count++ == 0) tally.first = moment(length);
+  add_saturating(tally.total_ns, duration.count());
+}
+
+void GcRun::note_idle_time(const records::Pause& pause) {
+  const records::CpuTimes& times = pause.collection().cpu();
+  const Duration real = times.has_real_ns() ? Duration(times.real_ns()) : gc_time(pause);
+  // A log's CPU times are in hundredths of a second, so a short pause may well show none.
+  if (real < 50ms || (!times.has_real_ns() && pause.threads().empty())) return;
+  int64_t cpu_ns = times.user_ns();
+  add_saturating(cpu_ns, times.system_ns());
+  for (const records::PauseThread& thread : pause.threads()) {
+    if (times.has_real_ns() || thread.states_ns_size() <= records::SYSTEM) continue;
+    add_saturating(cpu_ns, thread.states_ns(records::USER));
+    add_saturating(cpu_ns, thread.states_ns(records::SYSTEM));
+  }
+  const Duration cpu(std::max<int64_t>(cpu_ns, 0));
+  if (cpu > real / 2 - 10ms) return;
+  ++idle.count;
+  add_saturating(idle.idle_ns, (real - cpu).count());
+  if (real - cpu > idle.worst_real - idle.worst_cpu) idle = {idle.count, idle.idle_ns, moment(length), real, cpu};
+}
+
+std::optional<int64_t> GcRun::flag(std::string_view name) const {
+  const auto found = std::ranges::find(jvm().flags(), name, &records::Flag::name);
+  if (found == jvm().flags().end()) return {};
+  if (found->has_natural()) return static_cast<int64_t>(std::min<uint64_t>(found->natural(), INT64_MAX));
+  return found->has_boolean() ? static_cast<int64_t>(found->boolean()) : found->integer();
+}
+
+std::optional<int> GcRun::release() const {
+  std::string_view version = jvm().version();
+  if (version.starts_with("1.")) version.remove_prefix(2);
+  int release = 0;
+  std::from_chars(version.data(), version.data() + version.size(), release);
+  return release > 0 ? std::optional(release) : std::nullopt;
+}
+
+std::optional<Duration> GcRun::elapsed() const {
+  return process.clock() == records::Process::NONE ? std::nullopt : std::optional(length);
+}
+
+Moment GcRun::moment(Duration since_start) const {
+  return {start_ns_.value_or(0) + since_start.count(), process.clock(), process.utc_offset_s()};
+}
+
+std::optional<int64_t> GcRun::max_heap() const {
+  const auto bytes = heap.max_bytes ? heap.max_bytes : flag("MaxHeapSize");
+  return bytes > 0 ? bytes : std::nullopt;
+}
+
+void GcStatistics::add(const Record& record) {
+  if (record.has_loss()) return;
+  const auto [run, is_new] = open_.try_emplace(records::ProcessKey(record.process()));
+  if (is_new) run->second.number = ++run_count;
+  run->second.add(record);
+  if (record.has_end()) close(run);
+}
+
+void GcStatistics::close(OpenRuns::iterator open) {
+  GcRun& run = runs.emplace_back(std::move(open_.extract(open).mapped()));
+  run.heap.finish();
+  if (!run.elapsed()) run.heap.allocated.time = run.heap.promoted.time = Duration();
+  timeless_ |= !run.elapsed();
+  elapsed = timeless_ ? std::nullopt : std::optional(elapsed.value_or(Duration()) + run.length);
+  pauses.merge(run.pauses);
+  allocated.merge(run.heap.allocated);
+  promoted.merge(run.heap.promoted);
+  if (timeless_) allocated.time = promoted.time = Duration();
+  allocation_is_estimate |= run.heap.allocation_is_estimate;
+  if (runs.size() > kept_runs) runs.pop_front();
+}
+
+void GcStatistics::finish() {
+  while (!open_.empty()) close(open_.begin());
+}
+
+bool GcStatistics::pauses_are_missing() const {
+  const auto blind = [](const GcRun& run) {
+    return run.jvm().tier() == records::Jvm::NO_PAUSES || run.jvm().tier() == records::Jvm::LOG;
+  };
+  return pauses.collections.all().empty() && std::ranges::all_of(runs, blind);
+}
+
+const GcRun* GcStatistics::main_run() const {
+  const auto most = std::ranges::max_element(
+      runs, {}, [](const GcRun& run) { return run.heap.heap.count() + run.longest_pauses.count(); });
+  return most == runs.end() ? nullptr : &*most;
+}
+
+}  // namespace jvmscope::analysis
