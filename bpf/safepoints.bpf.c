@@ -29,7 +29,7 @@ int BPF_KPROBE(at_safepoint_begin) {
   if (!jvm) return 0;
   struct safepoint_event* safepoint = &jvm->safepoint;
   __builtin_memset(safepoint, 0, __builtin_offsetof(struct safepoint_event, before));
-  safepoint->peak = 0;
+  safepoint->peak = safepoint->peak_samples = 0;
   safepoint->type = EVENT_SAFEPOINT;
   safepoint->jvm = found.slot->jvm;
   safepoint->vm_thread_slot = found.thread->slot;

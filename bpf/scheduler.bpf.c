@@ -75,6 +75,9 @@ static __always_inline enum thread_state futex_state(struct followed task, struc
 static __always_inline void watch_peak(struct jvm_context* jvm) {
   struct safepoint_event* safepoint = &jvm->safepoint;
   if (!jvm->peak_address || !safepoint->operations_begin_ns || safepoint->operations_end_ns) return;
+  // G1 has counted its last eden regions by the second time that the VM thread waits for its workers. Some waits later,
+  // from JDK 17 on, it adds what it copied before it takes off what it freed.
+  if (safepoint->peak_samples++ >= 2) return;
   __u64 value = 0;
   if (read_target(NULL, &value, sizeof value, jvm->peak_address) == 0 && value > safepoint->peak)
     safepoint->peak = value;

@@ -30,7 +30,7 @@ struct Heap {
   Pool old;
 
   /// G1 counts a region as used only once threads are done with it, which for the last ones is inside the pause. So
-  /// what was in use before a collection is the highest value that this word takes during it. Null for other
+  /// what was in use before a collection is the highest value that this word takes early in it. Null for other
   /// collectors.
   Address late_used;
 

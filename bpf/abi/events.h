@@ -97,6 +97,7 @@ struct safepoint_event {
   __u64 before[MAX_WATCHED_WORDS];
   __u64 after[MAX_WATCHED_WORDS];
   __u64 peak;
+  __u64 peak_samples;
 
   char cause[CAUSE_LENGTH];
   char last_cause[CAUSE_LENGTH];

@@ -19,7 +19,7 @@ struct jvm_context {
 
   // Words to copy before and after the operations of a safepoint, up to the first 0.
   __u64 watched[MAX_WATCHED_WORDS];
-  __u64 peak_address;  // A word whose highest value during them is wanted.
+  __u64 peak_address;  // A word whose highest value early in them is wanted.
   __u64 cause_address;
   __u64 last_cause_address;
 

@@ -70,6 +70,8 @@ void PauseDecoder::watch(const symbolizer::Hotspot& jvm, jvm_context& context) {
     add(collectors_[i].time_ns);
   }
 
+  add(last_promoted_ = Gauge::word(jvm.counters().find("sun.gc.policy.promoted")));
+
   context.peak_address = heap_.late_used.value;
   context.cause_address = jvm.counters().find("sun.gc.cause").value;
   context.last_cause_address = jvm.counters().find("sun.gc.lastCause").value;
@@ -133,6 +135,10 @@ void PauseDecoder::decode_collection(const safepoint_event& event, records::Paus
   for (const CollectorCounters& collector : collectors_) counted_ns += rise(collector.time_ns).value_or(0);
   const int64_t operations_ns = between(event.operations_begin_ns, event.operations_end_ns);
   collection.set_gc_ns(counted_ns > 0 && !getenv("OPS") ? std::min(counted_ns, operations_ns) : operations_ns);
+
+  // Parallel goes on from a young collection to a full one, after which the old generation shows nothing of the first.
+  const auto promoted = counts.young && counts.full ? last_promoted_.read(after) : std::nullopt;
+  if (promoted > 0) collection.set_promoted_bytes(*promoted);
 
   decode_occupancy(before, *collection.mutable_before());
   decode_occupancy(after, *collection.mutable_after());

@@ -36,6 +36,7 @@ class PauseDecoder {
 
   bool stops_the_world_ = false;  // No collection can end outside a safepoint.
   symbolizer::Heap heap_;
+  symbolizer::Gauge last_promoted_;
   std::array<CollectorCounters, 3> collectors_;
   std::vector<symbolizer::Address> watched_;
 };
