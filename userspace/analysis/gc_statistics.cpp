@@ -13,7 +13,10 @@ void GcRun::add(const Record& record) {
     process = record.description();
     heap.set_collector(jvm().collector());
   }
-  if (!start_ns_) start_ns_ = record.time_ns();
+  // These two come even if the stretch that was asked for starts later or ends earlier.
+  if (record.has_description() || record.has_end()) return;
+  if (!start_ns_)
+    start_ns_ = record.time_ns() - std::max(record.pause().total_ns(), record.pause().collection().gc_ns());
   length = process.clock() == records::Process::NONE ? length + 1ms
                                                      : std::max(length, Duration(record.time_ns() - *start_ns_));
 
@@ -33,7 +36,7 @@ void GcRun::add(const Record& record) {
 }
 
 void GcRun::add(const records::Pause& pause) {
-  pauses.add(pause, moment(length));
+  pauses.add(pause, clock_time(length));
   if (!pause.has_collection()) return;
   const Duration duration = gc_time(pause);
   windows.add(length, duration);
@@ -44,7 +47,7 @@ void GcRun::add(const records::Pause& pause) {
   const records::GcFailure failure = pause.collection().failure();
   if (failure == records::NO_FAILURE || !records::GcFailure_IsValid(failure)) return;
   Failures& tally = failures[failure];
-  if (tally.count++ == 0) tally.first = moment(length);
+  if (tally.count++ == 0) tally.first = clock_time(length);
   add_saturating(tally.total_ns, duration.count());
 }
 
@@ -64,7 +67,7 @@ void GcRun::note_idle_time(const records::Pause& pause) {
   if (cpu > real / 2 - 10ms) return;
   ++idle.count;
   add_saturating(idle.idle_ns, (real - cpu).count());
-  if (real - cpu > idle.worst_real - idle.worst_cpu) idle = {idle.count, idle.idle_ns, moment(length), real, cpu};
+  if (real - cpu > idle.worst_real - idle.worst_cpu) idle = {idle.count, idle.idle_ns, clock_time(length), real, cpu};
 }
 
 std::optional<int64_t> GcRun::flag(std::string_view name) const {
@@ -86,7 +89,7 @@ std::optional<Duration> GcRun::elapsed() const {
   return process.clock() == records::Process::NONE ? std::nullopt : std::optional(length);
 }
 
-Moment GcRun::moment(Duration since_start) const {
+ClockTime GcRun::clock_time(Duration since_start) const {
   return {start_ns_.value_or(0) + since_start.count(), process.clock(), process.utc_offset_s()};
 }
 
@@ -97,14 +100,16 @@ std::optional<int64_t> GcRun::max_heap() const {
 
 void GcStatistics::add(const Record& record) {
   if (record.has_loss()) return;
-  const auto [run, is_new] = open_.try_emplace(records::ProcessKey(record.process()));
-  if (is_new) run->second.number = ++run_count;
+  const auto run = open_.try_emplace(records::ProcessKey(record.process())).first;
   run->second.add(record);
   if (record.has_end()) close(run);
 }
 
 void GcStatistics::close(OpenRuns::iterator open) {
-  GcRun& run = runs.emplace_back(std::move(open_.extract(open).mapped()));
+  auto ended = open_.extract(open);
+  if (ended.mapped().empty()) return;
+  GcRun& run = runs.emplace_back(std::move(ended.mapped()));
+  run.number = ++run_count;
   run.heap.finish();
   if (!run.elapsed()) run.heap.allocated.time = run.heap.promoted.time = Duration();
   timeless_ |= !run.elapsed();
@@ -113,7 +118,6 @@ void GcStatistics::close(OpenRuns::iterator open) {
   allocated.merge(run.heap.allocated);
   promoted.merge(run.heap.promoted);
   if (timeless_) allocated.time = promoted.time = Duration();
-  allocation_is_estimate |= run.heap.allocation_is_estimate;
   if (runs.size() > kept_runs) runs.pop_front();
 }
 

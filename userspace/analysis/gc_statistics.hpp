@@ -16,7 +16,7 @@ struct IdlePauses {
   int64_t idle_ns = 0;
 
   // The one with the most idle time.
-  Moment worst_end;
+  ClockTime worst_end;
   Duration worst_real{};
   Duration worst_cpu{};
 };
@@ -24,7 +24,7 @@ struct IdlePauses {
 struct Failures {
   int64_t count = 0;
   int64_t total_ns = 0;
-  Moment first;
+  ClockTime first;
 };
 
 /// One life of one JVM, or the part of it that was seen.
@@ -32,6 +32,7 @@ class GcRun {
  public:
   void add(const records::Record& record);
 
+  bool empty() const { return !start_ns_; }
   const records::Jvm& jvm() const { return process.jvm(); }
   std::optional<int64_t> flag(std::string_view name) const;
 
@@ -40,12 +41,12 @@ class GcRun {
 
   /// Nothing for a log without stamps.
   std::optional<Duration> elapsed() const;
-  Moment moment(Duration since_start) const;
+  ClockTime clock_time(Duration since_start) const;
 
   /// -Xmx, if the source says.
   std::optional<int64_t> max_heap() const;
 
-  int64_t number = 0;  // From 1, in the order in which the runs were first seen.
+  int64_t number = 0;  // From 1, in the order in which the runs ended.
   records::Process process;
   Duration length{};  // Without stamps, a count of the records: enough to put them in order.
   PauseStatistics pauses;
@@ -84,7 +85,6 @@ class GcStatistics {
   std::optional<Duration> elapsed;  // Nothing if any run has no stamps.
   Flow allocated;
   Flow promoted;
-  bool allocation_is_estimate = false;
 
  private:
   using OpenRuns = std::map<records::ProcessKey, GcRun>;

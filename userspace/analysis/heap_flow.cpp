@@ -1,6 +1,7 @@
 #include "userspace/analysis/heap_flow.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "userspace/analysis/pause_statistics.hpp"
 
@@ -32,6 +33,7 @@ void Flow::merge(const Flow& other) {
   if (!other.bytes) return;
   add(*other.bytes);
   time += other.time;
+  is_estimate |= other.is_estimate;
 }
 
 std::optional<double> Flow::per_second() const {
@@ -65,7 +67,10 @@ void HeapFlow::add(Duration time, const records::Pause& pause) {
   const Occupancy& after = collection.after();
   const bool full = collection.scope() == Collection::FULL;
   const bool step = collection.scope() == Collection::CYCLE_STEP;
+  const bool starts_marking = collection.name() == "Initial Mark" || collection.name() == "Young (Concurrent Start)";
+  if (starts_marking) promoted_before_marking_ = promoted.bytes;
   if (step && ends_old_marking(pause)) {
+    promoted_before_cycle_ = std::exchange(promoted_before_marking_, std::nullopt).value_or(promoted.bytes.value_or(0));
     live.start_period();
     classes.start_period();
   }
@@ -86,18 +91,16 @@ void HeapFlow::add(Duration time, const records::Pause& pause) {
     note_tenuring(collection, promoted_bytes);
     if (baseline_ && eden_was_full(collection)) note_young_cycle(time, pause, promoted_bytes);
   } else {
-    if (collection.has_promoted_bytes()) promoted.add(collection.promoted_bytes());
+    // What a mixed collection frees hides some of what it promotes. The rest still counts.
+    if (collection.scope() == Collection::MIXED || collection.has_promoted_bytes()) count_promotion(collection);
     last_ages_.clear();
   }
   count_allocation(time, before, after,
                    collection.has_allocated_bytes() ? std::optional(collection.allocated_bytes()) : std::nullopt);
 
-  if (!full) return live.observe(time, after.heap());
-  live.settle(time, after.heap());
-  const int64_t old_committed = after.heap_committed() - after.young_committed();
-  if (after.has_old() && after.has_young_committed() && old_committed > 0) {
-    old_fill = static_cast<double>(after.old()) / static_cast<double>(old_committed);
-  }
+  if (full) return live.settle(time, after.heap());
+  // A cycle takes all that is promoted after its start for alive, without looking.
+  live.observe(time, std::max(after.heap() - (promoted.bytes.value_or(0) - promoted_before_cycle_), after.young()));
 }
 
 void HeapFlow::add(Duration time, const records::ConcurrentPhase& phase) {
@@ -111,7 +114,7 @@ void HeapFlow::add(Duration time, const records::ConcurrentPhase& phase) {
   if (phase.has_promoted_bytes()) promoted.add(phase.promoted_bytes());
 
   // These collectors count whole pages or regions, and their own copies of objects too.
-  allocation_is_estimate = true;
+  allocated.is_estimate = true;
   if (phase.has_reclaimed_bytes()) {
     // What is in the heap now was there before or has been allocated since, less what was reclaimed.
     const int64_t start = baseline_ ? baseline_->heap : before.heap();
@@ -133,19 +136,21 @@ void HeapFlow::add(Duration time, const records::ProcessSample& sample) {
   if (sample.has_heap_max_bytes()) max_bytes = sample.heap_max_bytes();
   if (sample.has_classes_loaded()) classes_loaded = sample.classes_loaded();
   if (sample.has_classes_unloaded()) classes_unloaded = sample.classes_unloaded();
-  std::optional<Baseline> seen;
+  std::array<const MemoryPool*, MemoryPool::Kind_ARRAYSIZE> pools{};
   for (const MemoryPool& pool : sample.pools()) {
-    if (!pool.has_used_bytes() || pool.kind() == MemoryPool::CODE_CACHE) continue;
-    if (pool.kind() == MemoryPool::METASPACE) {
-      classes.observe(time, *(classes_bytes = pool.used_bytes()));
-      continue;
-    }
-    if (!seen) seen = {time, 0, {}};
-    add_saturating(seen->heap, pool.used_bytes());
-    if (pool.kind() == MemoryPool::EDEN || pool.kind() == MemoryPool::SURVIVOR)
-      seen->young = seen->young.value_or(0) + pool.used_bytes();
+    if (pool.has_used_bytes() && MemoryPool::Kind_IsValid(pool.kind())) pools[pool.kind()] = &pool;
   }
-  if (!baseline_) baseline_ = seen;
+  if (const MemoryPool* metaspace = pools[MemoryPool::METASPACE])
+    classes.observe(time, *(classes_bytes = metaspace->used_bytes()));
+  if (const MemoryPool* survivor = pools[MemoryPool::SURVIVOR]; survivor != nullptr && !regional_)
+    survivor_capacity_ = survivor->committed_bytes();
+  if (const MemoryPool* old = pools[MemoryPool::OLD]; old != nullptr && !regional_)
+    old_capacity = old->committed_bytes();
+
+  const MemoryPool* whole = pools[MemoryPool::HEAP];
+  if (baseline_ || whole == nullptr) return;
+  baseline_ = {time, whole->used_bytes(), {}};
+  if (const MemoryPool* old = pools[MemoryPool::OLD]) baseline_->young = whole->used_bytes() - old->used_bytes();
 }
 
 void HeapFlow::finish() {
@@ -164,7 +169,7 @@ void HeapFlow::count_allocation(Duration time, const Occupancy& before, const Oc
       // A concurrent sweep shrinks the old generation meanwhile. If it grew, large objects were allocated there.
       bytes = std::max(bytes, before.young() - *baseline_->young);
     } else if (bytes < 0) {
-      allocation_is_estimate = true;
+      allocated.is_estimate = true;
       bytes = 0;
     }
     allocated.add(bytes);
@@ -183,20 +188,26 @@ int64_t HeapFlow::count_promotion(const Collection& collection) {
   const int64_t old_before = before.old() - before.humongous();
   const int64_t old_after = after.old() - after.humongous();
   if (has_old) {
-    if (old_after_young_) add_saturating(old_reclaimed, std::max<int64_t>(*old_after_young_ - old_before, 0));
-    old_after_young_ = old_after;
+    if (!first_old_) first_old_ = old_before;
+    old_growth = old_after - *first_old_;
   }
   if (!has_old && !collection.has_promoted_bytes()) return 0;
 
-  // Rounding in the log makes the old generation seem to shrink a little, which the next collection makes up for.
-  // A larger fall is humongous objects that were freed, and hides what was promoted.
   const int64_t growth = old_after - old_before;
-  const int64_t balance = growth + promotion_debt_;
-  const int64_t bytes = collection.has_promoted_bytes() ? collection.promoted_bytes() : std::max<int64_t>(balance, 0);
   const int64_t rounding = std::clamp(after.heap_committed() / 1024, int64_t{1} << 20, largest_usual_region);
-  promotion_debt_ = std::clamp<int64_t>(balance, -rounding, 0);
-  promoted.add(bytes);
-  return bytes;
+  if (collection.has_promoted_bytes()) {
+    last_promoted_ = collection.promoted_bytes();
+  } else if (growth < -rounding && !regional_) {
+    // A live capture of CMS learns what a sweep has freed only with the next collection, and cannot tell the two apart.
+    promoted.is_estimate = true;
+  } else {
+    // Rounding in the log makes the old generation seem to shrink a little, which the next collection makes up for.
+    // A larger fall is humongous objects that were freed, and hides what was promoted.
+    last_promoted_ = std::max<int64_t>(growth + promotion_debt_, 0);
+    promotion_debt_ = std::clamp<int64_t>(growth + promotion_debt_, -rounding, 0);
+  }
+  promoted.add(last_promoted_);
+  return last_promoted_;
 }
 
 void HeapFlow::note_young_cycle(Duration time, const records::Pause& pause, int64_t promoted_bytes) {
@@ -234,8 +245,9 @@ void HeapFlow::note_tenuring(const Collection& collection, int64_t promoted_byte
   // Without its capacity, a survivor space shows that it was full when the young generation is full at the next
   // collection.
   std::optional<bool> full;
-  if (after.survivor_committed() > 0) {
-    full = after.young() >= after.survivor_committed() - after.survivor_committed() / 20;
+  if (const int64_t capacity = after.has_survivor_committed() ? after.survivor_committed() : survivor_capacity_;
+      capacity > 0) {
+    full = after.young() >= capacity - capacity / 20;
   } else if (after.young_committed() > 0 && !collection.has_promoted_bytes()) {
     full = before.young() >= after.young_committed() - after.young_committed() / 200 && after.young() > 0;
   }
@@ -276,6 +288,7 @@ void HeapFlow::note_sizes(Duration time, const Occupancy& after, bool full) {
   }
   if (!after.has_heap_committed()) return;
   const int64_t size = *(committed = after.heap_committed());
+  if (after.has_young_committed()) old_capacity = size - after.young_committed();
   resizing.smallest = std::min(resizing.smallest, size);
   resizing.largest = std::max(resizing.largest, size);
   if (!resized_to_) resized_to_ = size;

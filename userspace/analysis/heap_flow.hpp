@@ -13,6 +13,7 @@ namespace jvmscope::analysis {
 struct Flow {
   std::optional<int64_t> bytes;
   Duration time{};
+  bool is_estimate = false;  // Memory was freed meanwhile, and the source does not say just how much.
 
   void add(int64_t more) {
     if (!bytes) bytes = 0;
@@ -101,7 +102,6 @@ class HeapFlow {
 
   Flow allocated;
   Flow promoted;
-  bool allocation_is_estimate = false;  // Memory was freed between collections, and the source does not say how much.
 
   Series heap;  // In use, before and after each collection.
   Floor live;
@@ -112,8 +112,8 @@ class HeapFlow {
 
   std::optional<int64_t> max_bytes;
   std::optional<int64_t> committed;
-  std::optional<double> old_fill;  // The share of the old generation that the last full collection left in use.
-  int64_t old_reclaimed = 0;       // By collections other than young ones, and by concurrent cycles.
+  std::optional<int64_t> old_capacity;  // Where the old generation cannot take room from the young one.
+  int64_t old_growth = 0;               // From the first collection that promoted to the last.
   int64_t most_humongous = 0;
 
   YoungCycles young;
@@ -137,9 +137,13 @@ class HeapFlow {
   bool regional_ = false;  // G1, whose logs round the young generation to whole regions.
   std::optional<Baseline> baseline_;
   int64_t freed_since_baseline_ = 0;
+  int64_t last_promoted_ = 0;
   int64_t promotion_debt_ = 0;
-  std::optional<int64_t> old_after_young_;
+  std::optional<int64_t> first_old_;
   std::optional<int64_t> resized_to_;
+  int64_t survivor_capacity_ = 0;  // From a live capture's samples. A log gives it with each pause.
+  std::optional<int64_t> promoted_before_marking_;
+  int64_t promoted_before_cycle_ = 0;  // The cycle whose garbage is being freed.
   std::vector<int64_t> last_ages_;
   bool last_overflowed_ = false;
 };

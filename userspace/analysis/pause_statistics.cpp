@@ -43,7 +43,7 @@ void LongestStops::add(LongStop stop) {
   if (stops_.size() > kept) stops_.pop_back();
 }
 
-void PauseStatistics::add(const records::Pause& pause, const Moment& end) {
+void PauseStatistics::add(const records::Pause& pause, const ClockTime& end) {
   const records::Collection& collection = pause.collection();
   const auto stop = stop_time(pause);
   if (pause.has_collection()) {

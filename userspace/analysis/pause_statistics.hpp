@@ -61,14 +61,14 @@ class Kinds {
 };
 
 /// A time on a run's clock, with what is needed to print it.
-struct Moment {
+struct ClockTime {
   int64_t ns = 0;
   records::Process::Clock clock = records::Process::NONE;
   int32_t utc_offset_s = 0;
 };
 
 struct LongStop {
-  Moment end;
+  ClockTime end;
   Duration length;
   std::string name;
   std::string cause;
@@ -88,7 +88,7 @@ class LongestStops {
 };
 
 struct PauseStatistics {
-  void add(const records::Pause& pause, const Moment& end);
+  void add(const records::Pause& pause, const ClockTime& end);
   void add(const records::ConcurrentPhase& phase);
   void merge(const PauseStatistics& other);
 

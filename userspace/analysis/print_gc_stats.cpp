@@ -157,7 +157,8 @@ void PrintGcStats::add_sizes(const Collection& collection) {
   heap_after_ = after.heap();
 
   if (collection.scope() == Collection::YOUNG && before.has_young()) {
-    add_size(promo, collection.has_promoted_bytes() ? collection.promoted_bytes() : after.old() - before.old());
+    add_size(promo, collection.has_promoted_bytes() ? collection.promoted_bytes()
+                                                    : std::max<int64_t>(after.old() - before.old(), 0));
     add_size(used0, before.young());
   }
   if (collection.scope() != Collection::YOUNG && before.has_old()) add_size(used1, before.old());

@@ -61,8 +61,14 @@ std::optional<int64_t> Series::level() const {
 }
 
 std::optional<Growth> Series::growth() const {
-  const std::vector<Slot> points = filled();
-  if (points.size() < 4) return {};
+  const std::vector<Slot> lows = filled();
+  if (lows.size() < 4) return {};
+  // A low can be too high, by the garbage that a collection left, but never too low. The lesser of neighbours is truer.
+  std::vector<Slot> points(std::clamp<size_t>(lows.size() / 2, std::min<size_t>(lows.size(), 5), 24));
+  for (size_t i = 0; i < lows.size(); ++i) {
+    Slot& point = points[i * points.size() / lows.size()];
+    point = joined(point, lows[i]);
+  }
   const size_t half = std::max<size_t>(points.size() / 2, 3);
   const auto late = std::span(points).last(half);
   const std::vector<double> all = slopes(points);

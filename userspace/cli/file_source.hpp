@@ -9,6 +9,9 @@
 
 namespace jvmscope::cli {
 
-Result<std::unique_ptr<records::Source>> open_files(const std::vector<std::string>& paths);
+/// What a command does with files that are not recordings.
+enum class GcLogs { refuse, read, follow };
+
+Result<std::unique_ptr<records::Source>> open_files(const std::vector<std::string>& paths, GcLogs logs);
 
 }  // namespace jvmscope::cli

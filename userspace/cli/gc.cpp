@@ -1,4 +1,5 @@
 // jvmscope gc: every pause as it happens, then the summary.
+#include "userspace/cli/gc_report.hpp"
 #include "userspace/cli/jvm_roster.hpp"
 #include "userspace/cli/session.hpp"
 #include "userspace/view/pause_tables.hpp"
@@ -12,36 +13,37 @@ class Gc final : public Command {
     Usage usage{"gc", "Every pause, and why it took as long as it did", "SOURCE", source_help, {}};
     session_.declare(usage.options);
     session_.declare_save(usage.options);
+    report_.declare(usage.options, output_);
     output_.declare(usage.options);
     usage.footer = render::describe_columns(view::pause_columns());
     return usage;
   }
 
   Result<int> run(const Operands& operands) override {
-    Output output = TRY(Output::open(output_, "pause"));
+    TRY(report_.prepare(output_, session_));
+    Output output = TRY(Output::open(output_, report_.csv_type()));
     Session session = TRY(Session::open(session_, output_, operands));
     JvmRoster roster;
-    std::map<records::ProcessKey, analysis::PauseTotals> totals;
+    report_.start(output);
 
     const auto take = [&](const records::Record& record) {
       const records::Process* jvm = roster.add(record, output);
       if (jvm == nullptr || jvm->jvm().tier() == records::Jvm::NO_PAUSES) return;
-      analysis::PauseTotals& of_jvm = totals[records::ProcessKey(record.process())];
-      if (!record.has_pause()) return;
-      of_jvm.add(record.pause());
-      output.print(view::pause_table(record, *jvm, roster.size() > 1));
+      report_.add(record);
+      if (record.has_pause() && report_.lists_pauses(jvm->jvm()))
+        output.print(view::pause_table(record, *jvm, roster.size() > 1));
     };
     TRY(session.run(take, [&] { return output.flush(); }));
 
-    for (const auto& [key, of_jvm] : totals) output.print(view::gc_summary(key.pid, of_jvm));
-    TRY(output.finish());
-    return session.finish(totals.empty() ? report({"no JVM's pauses could be seen: `jvmscope doctor PID` says why"})
-                                         : done);
+    const Result<int> status = report_.finish(output);
+    if (status) TRY(output.finish());
+    return session.finish(status ? *status : report(status.error()));
   }
 
  private:
   SessionOptions session_;
   OutputOptions output_;
+  GcReport report_;
 };
 
 }  // namespace

@@ -6,11 +6,12 @@ namespace jvmscope::cli {
 
 const records::Process* JvmRoster::add(const records::Record& record, Output& output) {
   if (record.has_loss()) output.print(view::loss_table(record.loss()));
-  const records::ProcessKey key(record.process());
+  const records::ProcessKey key = key_of(record);
   if (record.description().has_jvm()) {
     const records::Jvm& jvm = record.description().jvm();
     const auto [known, is_new] = jvms_.try_emplace(key);
-    if (is_new || known->second.jvm().limitation() != jvm.limitation()) {
+    const records::Jvm& before = known->second.jvm();
+    if (is_new || before.limitation() != jvm.limitation() || (key.pid == 0 && before.collector() != jvm.collector())) {
       output.print(view::jvm_heading(record.process().pid(), jvm));
     }
     known->second = record.description();

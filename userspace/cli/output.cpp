@@ -64,9 +64,10 @@ Result<Output> Output::open(const OutputOptions& options, std::string_view main_
   Output output;
   const std::string format = options.chosen_format();
   style.colour = options.is_text_on_terminal() && render::colour_is_wanted();
-  output.printer_ = format == "json"  ? render::json_printer()
-                    : format == "csv" ? render::csv_printer(main_type)
-                                      : render::text_printer(style);
+  // A format that the command writes itself has no place for any table.
+  output.printer_ = format == "json"   ? render::json_printer()
+                    : format == "text" ? render::text_printer(style)
+                                       : render::csv_printer(format == "csv" ? main_type : "");
   if (options.path.empty()) {
     output.stdout_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else {

@@ -4,7 +4,6 @@
 
 #include "userspace/capture/capture.hpp"
 #include "userspace/capture/launch_capture.hpp"
-#include "userspace/cli/file_source.hpp"
 #include "userspace/cli/values.hpp"
 
 namespace jvmscope::cli {
@@ -30,6 +29,7 @@ void catch_interrupts() {
 
 Result<std::unique_ptr<capture::Capture>> start_capture(const SessionOptions& options) {
   if (options.from || options.to) return fail_usage("--from and --to are for files: on a running JVM, use -d");
+  if (options.gc_logs == GcLogs::follow) return fail_usage("--follow is for GC logs: a running JVM is followed anyway");
   capture::Options chosen = options.capture;
   chosen.duration = options.duration;
   if (options.interval) chosen.interval = *options.interval;
@@ -76,7 +76,7 @@ Result<Session> Session::open(const SessionOptions& options, const OutputOptions
     const SourceChoice choice = TRY(choose_source(operands.words, options.picker));
     if (!choice.pids.empty()) return open_processes(options, choice.pids);
     if (options.duration) return fail_usage("-d is for a running JVM: on a file, use --from and --to");
-    session.source_ = TRY(open_files(choice.files));
+    session.source_ = TRY(open_files(choice.files, options.gc_logs));
   }
   TRY(session.start_recording(options.save));
   return session;

@@ -3,6 +3,7 @@
 
 #include "userspace/analysis/time_window.hpp"
 #include "userspace/capture/options.hpp"
+#include "userspace/cli/file_source.hpp"
 #include "userspace/cli/output.hpp"
 #include "userspace/cli/source_choice.hpp"
 #include "userspace/host/launch.hpp"
@@ -23,6 +24,7 @@ struct SessionOptions {
   // For the command to set.
   capture::Options capture;
   Picker picker;
+  GcLogs gc_logs = GcLogs::refuse;
 
   /// Declares -d, -i, --from and --to.
   void declare(std::vector<Option>& options);

@@ -72,6 +72,37 @@ Result<analysis::Moment> parse_moment(std::string_view text) {
   return fail_usage("\"{}\" is not a time, such as 90s, 12:01:07 or 2027-01-02T12:01", text);
 }
 
+Result<double> parse_positive_number(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || !(number >= 1e-9 && number <= 1e15)) {
+    return fail_usage("\"{}\" is not a number above 0, such as 2.5", text);
+  }
+  return number;
+}
+
+Result<int64_t> parse_size(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit(text.substr(digits));
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::tolower(c); });
+  const auto number = parse_positive_number(text.substr(0, digits));
+  int shift = 0;
+  for (const std::string letter : {"k", "m", "g", "t"}) {
+    shift += 10;
+    const bool matches = unit == letter || unit == letter + "b" || unit == letter + "ib";
+    if (matches && number && std::ldexp(*number, shift) >= 1 && std::ldexp(*number, shift) < 1e15)
+      return std::llround(std::ldexp(*number, shift));
+  }
+  return fail_usage("\"{}\" is not a size, such as 512m or 2g", text);
+}
+
+Result<double> parse_percentage(std::string_view text) {
+  const auto number = parse_positive_number(text.substr(0, text.size() - 1));
+  if (!text.ends_with('%') || !number || *number > 100)
+    return fail_usage("\"{}\" is not a percentage, such as 10% or 0.5%", text);
+  return *number / 100;
+}
+
 Result<size_t> parse_count(std::string_view text) {
   uint32_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);

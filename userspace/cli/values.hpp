@@ -20,6 +20,14 @@ Result<Duration> parse_interval(std::string_view text);
 /// A duration, "12:01[:07[.5]]", or "2027-01-02T12:01[:07[.5]]".
 Result<analysis::Moment> parse_moment(std::string_view text);
 
+/// "2g", "512M", "1.5GB", in powers of 1024. The unit is needed.
+Result<int64_t> parse_size(std::string_view text);
+
+/// "10%" is 0.1. The sign is needed: 0.5 could mean either.
+Result<double> parse_percentage(std::string_view text);
+
+Result<double> parse_positive_number(std::string_view text);
+
 /// Digits alone.
 Result<size_t> parse_count(std::string_view text);
 

@@ -99,6 +99,8 @@ void read_setting(Scanner message, Timeline& timeline) {
     read_size_flag(message, "MaxHeapSize", timeline);
   } else if (message.take("Initial Capacity: ")) {
     read_size_flag(message, "InitialHeapSize", timeline);
+  } else if (const auto workers = message.take("Concurrent Workers: ") ? message.take_integer() : std::nullopt) {
+    timeline.set_flag("ConcGCThreads", *workers);
   } else if (message.take("address: ") && message.skip_past("size: ")) {
     const auto megabytes = message.take_integer();
     if (megabytes && *megabytes < Scanner::max_bytes >> 20) timeline.set_flag("MaxHeapSize", *megabytes << 20);

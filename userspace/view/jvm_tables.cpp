@@ -59,6 +59,9 @@ Table loss_table(const records::Loss& loss) {
       {{"count", ""}, [](const records::Loss& row) { return row.count(); }},
       {{"what", ""}, [](const records::Loss& row) { return row.what(); }},
       {{"", "lost:"}, [](const records::Loss& row) { return std::to_string(row.count()) + " " + row.what(); }},
+      {{"first", ""}, [](const records::Loss& row) { return text_or_unknown(row.first()); }},
+      {{"", "first", "", 0, below},
+       [](const records::Loss& row) { return row.first().empty() ? Cell() : Cell("the first: " + row.first()); }},
   };
   return {"loss", Layout::line, fields, std::vector{loss}};
 }

@@ -94,22 +94,4 @@ Table pause_table(const records::Record& record, const records::Process& process
   return {"pause", Layout::stream, pause_fields(), std::vector{PauseRow{&record, &process, among_several}}};
 }
 
-Table gc_summary(int32_t pid, const analysis::PauseTotals& totals) {
-  using Summary = std::pair<int32_t, analysis::PauseTotals>;
-  using In = const Summary&;
-  static const Fields<Summary> fields{
-      {{"pid", ""}, [](In in) { return pid_cell(in.first); }},
-      {{"pauses", "GC pauses"}, [](In in) { return in.second.pauses; }},
-      {{"total_pause_ns", "their total"}, [](In in) { return Nanoseconds{in.second.total_pause_ns}; }},
-      {{"max_pause_ns", "the longest"}, [](In in) { return cell_of<Nanoseconds>(in.second.max_pause_ns); }},
-      {{"safepoints", "all safepoints"}, [](In in) { return in.second.safepoints; }},
-      {{"stopped_ns", "stopped in all"}, [](In in) { return Nanoseconds{in.second.stopped_ns}; }},
-      {{"allocated_bytes", "allocated"}, [](In in) { return cell_of<Bytes>(in.second.allocated_bytes); }},
-      {{"promoted_bytes", "promoted"}, [](In in) { return cell_of<Bytes>(in.second.promoted_bytes); }},
-  };
-  Table table("gc_summary", Layout::facts, fields, std::vector{Summary(pid, totals)});
-  table.title = fmt::format("Summary of JVM {}", pid);
-  return table;
-}
-
 }  // namespace jvmscope::view

@@ -1,7 +1,6 @@
 // The tables of `gc`.
 #pragma once
 
-#include "userspace/analysis/pause_totals.hpp"
 #include "userspace/records/record.pb.h"
 #include "userspace/view/table.hpp"
 
@@ -14,7 +13,5 @@ std::string pause_title(const records::Pause& pause);
 
 /// One row, which points into the arguments. Among several JVMs, text says whose it is.
 Table pause_table(const records::Record& record, const records::Process& process, bool among_several);
-
-Table gc_summary(int32_t pid, const analysis::PauseTotals& totals);
 
 }  // namespace jvmscope::view
