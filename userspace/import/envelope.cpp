@@ -8,6 +8,7 @@
 namespace jvmscope::import {
 namespace {
 
+constexpr char escape = '\x1B';
 constexpr size_t longest_prefix = 200;
 constexpr size_t longest_joined_line = size_t{1} << 20;
 
@@ -56,6 +57,7 @@ struct MessageFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, MessageFi
 std::string_view Envelope::unwrap(std::string_view line) {
   if (line.starts_with("{\"") || line.starts_with("{ \"")) return unwrap_json(line).value_or(line);
 
+  if (line.find(escape) != std::string_view::npos) line = without_colours(line);
   Scanner text(line);
   if (text.sees("[pod/")) text.skip_past("] ");
   // Compose's "web-1  | ". Service wrappers have several such columns.
@@ -79,6 +81,19 @@ std::string_view Envelope::unwrap(std::string_view line) {
     return ahead.rest();
   }
   return text.rest();
+}
+
+// Compose colours its prefix, and a saved terminal keeps the codes.
+std::string_view Envelope::without_colours(std::string_view line) {
+  plain_.clear();
+  for (Scanner text(line); !text.done();) {
+    plain_.append(text.take_until(escape));
+    if (!text.take(escape) || !text.take('[')) continue;
+    while (text.take_integer() || text.take(';')) {
+    }
+    if (!text.take('m')) text.take('K');
+  }
+  return plain_;
 }
 
 std::optional<std::string_view> Envelope::unwrap_json(std::string_view line) {

@@ -19,9 +19,11 @@ class Envelope {
 
  private:
   std::optional<std::string_view> unwrap_json(std::string_view line);
+  std::string_view without_colours(std::string_view line);
   std::string_view join(std::string_view piece, bool last);
 
   DateReader dates_;
+  std::string plain_;
   std::string pieces_;
   bool joined_ = false;
 };

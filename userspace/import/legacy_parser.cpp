@@ -51,9 +51,7 @@ class LegacyParser final : public Parser {
     const size_t safepoint = line.ends_with(" seconds") ? find_safepoint_phrase(line) : line.size();
     read_brackets(Scanner(indent, std::max(indent, line.data() + safepoint)));
     if (safepoint != line.size()) read_safepoint(line.data() + safepoint);
-    // A bracket that the application left open would take the next closing one from the JVM.
-    while (depth_ > 0 && (top() == Kind::concurrent || (top() == Kind::other && (!understood_ || !in_pause()))))
-      --depth_;
+    end_line();
     return understood_ || header_.read(line);
   }
 
@@ -66,8 +64,7 @@ class LegacyParser final : public Parser {
 
   struct Bracket {
     Kind kind;
-    const char* label;  // Valid only on the line that opened it.
-    int64_t line;
+    const char* label;  // Null after the line that opened it.
   };
 
   Kind top() const { return stack_[depth_ - 1].kind; }
@@ -76,13 +73,19 @@ class LegacyParser final : public Parser {
 
   void push(Kind kind, const char* label) {
     if (depth_ == max_depth) abandon_pause();
-    stack_[depth_++] = {kind, label, timeline_.line()};
+    stack_[depth_++] = {kind, label};
     understood_ |= kind != Kind::other;
   }
 
+  // A bracket that the application left open would take the next closing one from the JVM.
+  void end_line() {
+    while (depth_ > 0 && (top() == Kind::concurrent || (top() == Kind::other && (!understood_ || !in_pause()))))
+      --depth_;
+    for (size_t i = 0; i < depth_; ++i) stack_[i].label = nullptr;
+  }
+
   void abandon_pause() {
-    if (in_pause())
-      timeline_.not_understood("a collection starts here and has no end", timeline_.line() - stack_[0].line);
+    if (in_pause()) timeline_.not_understood("a collection starts here and has no end", timeline_.line() - start_line_);
     depth_ = 0;
   }
 
@@ -159,6 +162,7 @@ class LegacyParser final : public Parser {
     abandon_pause();
     start_ns_ = timeline_.advance(stamp_before(label - 1));
     if (drafted_) timeline_.clear_draft();
+    start_line_ = timeline_.line();
     drafted_ = true;
     may_nest_ = bare_ = false;
     take_remarks(text, kind, "", timeline_.draft());
@@ -298,15 +302,15 @@ class LegacyParser final : public Parser {
     if (open.kind == Kind::young) {
       if (!collection.before().has_young()) return;
       if (duration) collection.set_young_ns(*duration);
-      if (const std::string_view lead(line_.data(), open.line == timeline_.line() ? open.label - 1 : line_.data());
+      if (const std::string_view lead(line_.data(), open.label != nullptr ? open.label - 1 : line_.data());
           lead.ends_with("--") || lead.ends_with("-- ")) {
         note_dashes();
       }
-    } else if (open.kind == Kind::concurrent) {
+    } else if (open.kind == Kind::concurrent && open.label != nullptr) {
       close_concurrent(open.label, bracket);
     } else if (open.kind == Kind::inner_pause) {
       closed_ = Closed::nothing;
-    } else if (in_pause() && open.line == timeline_.line() && duration) {
+    } else if (in_pause() && open.label != nullptr && duration) {
       Scanner label(open.label, bracket);
       const std::string_view name = take_words(label);
       if (name == "Train" || is_compaction_step(name)) add_step(name, *duration, collection);
@@ -422,6 +426,7 @@ class LegacyParser final : public Parser {
   std::array<Bracket, max_depth> stack_{};
   size_t depth_ = 0;
   int64_t start_ns_ = 0;
+  int64_t start_line_ = 0;
   bool drafted_ = true;  // The draft may hold the remains of a record that was cut off.
   bool may_nest_ = false;
   bool bare_ = false;

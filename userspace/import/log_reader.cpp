@@ -57,11 +57,12 @@ void LogReader::start_file(const std::string& name) {
 Result<> LogReader::feed(std::string_view bytes) {
   if (head_.empty() && bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
   head_.append(bytes.substr(0, head_bytes - head_.size()));
+  const char line_end = head_.find('\n') == std::string::npos && std::ranges::count(head_, '\r') > 1 ? '\r' : '\n';
   while (!bytes.empty()) {
     // When logrotate truncates a file that the JVM goes on writing, zeros take the place of all that was there.
     if (bytes.front() == '\0' && partial_.empty())
       bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
-    const size_t end = bytes.find('\n');
+    const size_t end = bytes.find(line_end);
     if (end != std::string_view::npos && partial_.empty()) {
       read_line(bytes.substr(0, end));
     } else {

@@ -14,7 +14,7 @@ constexpr int64_t second = 1000 * millisecond;
 // One safepoint holds four collections at most: a young one, and full ones of rising thoroughness.
 constexpr size_t max_held_collections = 8;
 constexpr size_t max_held_records = 4096;
-constexpr int max_flags = 2048;
+constexpr int max_flags = 256;
 
 }  // namespace
 

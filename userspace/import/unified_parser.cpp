@@ -37,6 +37,8 @@ class UnifiedParser final : public Parser {
   }
 
  private:
+  static constexpr int64_t max_ids_without_pause = 8;
+
   struct OpenPause {
     int64_t id;
     int64_t line;
@@ -180,6 +182,9 @@ class UnifiedParser final : public Parser {
   int64_t advance() {
     // Without an uptime or a header, only the numbering shows that another JVM has started.
     if (id_ == 0 && pause_id_ > 0 && !zgc_) timeline_.end_run();
+    // A file of the set is missing. Joined to the one before, this one would make it look like a time without pauses.
+    const bool first_in_file = std::exchange(pause_line_, timeline_.line()) >= timeline_.line();
+    if (first_in_file && pause_id_ >= 0 && id_ - pause_id_ > max_ids_without_pause) timeline_.end_run();
     return timeline_.advance(stamp());
   }
 
@@ -358,6 +363,7 @@ class UnifiedParser final : public Parser {
 
   std::optional<OpenPause> open_;
   int64_t pause_id_ = -1;
+  int64_t pause_line_ = 0;
   bool cpu_is_concurrent_ = false;
   std::string operation_;
   std::string name_;

@@ -92,12 +92,11 @@ Found growing_live_set(const GcRun& run) {
   if (growth->to - growth->from < least || *run.heap.live.marks().level() - growth->from < least / 2) return {};
   std::string message = "The live set keeps growing.";
   if (run.elapsed() && limit > 0) {
-    message += fmt::format(" At this pace it fills {} about {} after it was last measured.", of_the_heap(run),
-                           duration_text(time_to_reach(limit, *growth)));
+    message += fmt::format(" At this pace it fills the heap in about {}.", duration_text(time_to_reach(limit, *growth)));
   }
   return Finding{
       "growing_live_set", message,
-      fmt::format("What collections of the old generation left in use rose {}.", growth_text(*growth, run)),
+      fmt::format("What collections of the old generation left in use rose {}, in {}.", growth_text(*growth, run), of_the_heap(run)),
       fmt::format("Unless a cache is still filling, this is a leak, and {} only delays the end. {}", larger_heap(run),
                   uses(run, "J9") ? "J9 dumps the heap when it is full: see there what holds the memory."
                                   : "Add -XX:+HeapDumpOnOutOfMemoryError to see what holds the memory.")};
@@ -253,7 +252,7 @@ Found concurrent_mode_failure(const GcRun& run) {
   if (said.count == 0 && unexplained <= 0) return {};
   return Finding{
       "concurrent_mode_failure",
-      "The heap filled before the concurrent cycle was done, so the collector stopped the application to finish.",
+      "The heap filled before the concurrent cycle was done, so the rest of it ran in a pause.",
       said.count >= unexplained ? failures_text(said) : cost_of(full, "full collection") + ".",
       fmt::format("Enlarge the heap with {}, or {}.", larger_heap(run), earlier_cycle(run))};
 }

@@ -62,6 +62,7 @@ INSTANTIATE_TEST_SUITE_P(Family, LogFiles, testing::ValuesIn(log_families));
 
 TEST_P(LogFiles, ReadTheSameAsOtherSystemsSaveThem) {
   expect_same_as_clean(import_text(each_line(log, [](auto line) { return line + "\r\n"; })), "CRLF");
+  expect_same_as_clean(import_text(each_line(log, [](auto line) { return line + "\r"; })), "CR");
   expect_same_as_clean(import_text("\xEF\xBB\xBF" + log), "a byte-order mark");
   expect_same_as_clean(import_text("Tuesday's log\n\n" + each_line(log, [](auto line) { return line + "\n\n"; })),
                        "blank lines");
@@ -84,8 +85,9 @@ TEST_P(LogFiles, ReadTheSameWithApplicationOutputBetweenTheirLines) {
 TEST_P(LogFiles, ReadTheSameFromInsideALogCollector) {
   for (const std::string prefix :
        {"2024-03-01T00:00:01.123456789Z ", "2024-03-01T00:00:01.123456789+01:00 stdout F ", "web-1  | ",
-        "[pod/web-7d4/app] 2024-03-01T00:00:01.123456789Z ", "Mar  1 00:00:01 host java[4242]: ",
-        "2024-03-01T00:00:01+0000 host java[4242]: ", "INFO   | jvm 1    | 2024/03/01 00:00:01 | ", "app: "}) {
+        "\x1B[36;1mweb-1  |\x1B[0m ", "[pod/web-7d4/app] 2024-03-01T00:00:01.123456789Z ",
+        "Mar  1 00:00:01 host java[4242]: ", "2024-03-01T00:00:01+0000 host java[4242]: ",
+        "INFO   | jvm 1    | 2024/03/01 00:00:01 | ", "app: "}) {
     expect_same_as_clean(import_text(each_line(log, [&](auto line) { return prefix + line + "\n"; })), prefix);
   }
   const auto in_halves = [&](fmt::format_string<std::string, std::string> format, auto escape) {
@@ -181,6 +183,14 @@ TEST(LogFile, MayChangeItsFamilyWhenTheJdkIsUpgraded) {
   EXPECT_THAT(imported.durations_us(), ElementsAre(1000, 2000, 3000, 1000, 2000));
   EXPECT_EQ(imported.statistics.runs.at(0).jvm().collector(), "CMS");
   EXPECT_EQ(imported.statistics.runs.at(1).jvm().collector(), "Serial");
+}
+
+TEST(LogFile, ThatIsMissingFromASetDoesNotCountAsTimeWithoutPauses) {
+  const Scratch scratch;
+  const Imported imported = import_files({scratch.write("gc.log.0", write_log(LogFamily::unified, steady_pauses(10))),
+                                          scratch.write("gc.log.2", write_log(LogFamily::unified, steady_pauses(10, 100)))});
+  EXPECT_EQ(imported.statistics.run_count, 2);
+  EXPECT_LT(imported.statistics.elapsed.value(), std::chrono::seconds(20));
 }
 
 TEST(LogFile, WithoutAGcRecordIsAnErrorThatSaysWhatItLooksLike) {

@@ -150,6 +150,13 @@ TEST(LegacyLog, TakesG1sSizesFromTheLinesAfterThePause) {
   EXPECT_EQ(collection.after().young(), 2 * megabyte);
 }
 
+TEST(LegacyLog, DropsAConcurrentPhaseThatDoesNotEndOnItsLine) {
+  EXPECT_THAT(
+      import_text("1.0: [CMS-concurrent-mark: [Metaspace: 1K\n->1K(2K)], 0.1 secs]\n[GC 9K->1K(9K), 0.1 secs]\n")
+          .phases(),
+      testing::IsEmpty());
+}
+
 TEST(LegacyLog, KnowsTheOldestShapesOfARecord) {
   EXPECT_EQ(only_pause("[ParNew 900K->100K(2000K), 0.01 secs]\n").collection().before().heap(), 900 * kilobyte);
   EXPECT_EQ(only_pause("[GC-- [PSYoungGen: 9K->9K(9K)] 20K->29K(30K), 0.01 secs]\n").collection().failure(),
