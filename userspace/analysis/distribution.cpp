@@ -19,7 +19,8 @@ Duration Distribution::percentile(int percent) const {
   int64_t rank = std::max<int64_t>((count_ * percent + 99) / 100, 1);
   for (const auto& octave : octaves_) {
     for (const Bucket& bucket : octave) {
-      if ((rank -= bucket.count) <= 0) return Duration(bucket.largest);
+      rank -= bucket.count;
+      if (rank <= 0) return Duration(bucket.largest);
     }
   }
   return max();

@@ -88,7 +88,7 @@ class GcStatistics {
 
  private:
   using OpenRuns = std::map<records::ProcessKey, GcRun>;
-  void close(OpenRuns::iterator run);
+  void close(OpenRuns::iterator open);
 
   OpenRuns open_;
   bool timeless_ = false;

@@ -32,13 +32,14 @@ bool eden_was_full(const Collection& collection) {
 void Flow::merge(const Flow& other) {
   if (!other.bytes) return;
   add(*other.bytes);
+  add_saturating(untimed_bytes, other.untimed_bytes);
   time += other.time;
   is_estimate |= other.is_estimate;
 }
 
 std::optional<double> Flow::per_second() const {
   if (!bytes || time <= Duration()) return {};
-  return static_cast<double>(*bytes) / std::chrono::duration<double>(time).count();
+  return static_cast<double>(*bytes - untimed_bytes) / std::chrono::duration<double>(time).count();
 }
 
 void Floor::start_period() {
@@ -118,7 +119,7 @@ void HeapFlow::add(Duration time, const records::ConcurrentPhase& phase) {
   if (phase.has_reclaimed_bytes()) {
     // What is in the heap now was there before or has been allocated since, less what was reclaimed.
     const int64_t start = baseline_ ? baseline_->heap : before.heap();
-    if (!baseline_) baseline_ = {time - Duration(phase.duration_ns()), start, {}};
+    if (!baseline_) baseline_ = {time, start, {}};
     count_allocation(time, before, after, after.heap() - start + phase.reclaimed_bytes());
   } else {
     if (baseline_) allocated.add(std::max<int64_t>(after.heap() - before.heap(), 0));
@@ -173,8 +174,12 @@ void HeapFlow::count_allocation(Duration time, const Occupancy& before, const Oc
       bytes = 0;
     }
     allocated.add(bytes);
-    allocated.time += time - baseline_->time;
-    promoted.time = allocated.time;
+  }
+  if (std::exchange(has_collected_, true)) {
+    promoted.time = allocated.time += time - baseline_->time;
+  } else {
+    allocated.untimed_bytes = allocated.bytes.value_or(0);
+    promoted.untimed_bytes = promoted.bytes.value_or(0);
   }
   baseline_ = {time, after.heap(), {}};
   if (after.has_young()) baseline_->young = after.young();
@@ -213,7 +218,7 @@ int64_t HeapFlow::count_promotion(const Collection& collection) {
 void HeapFlow::note_young_cycle(Duration time, const records::Pause& pause, int64_t promoted_bytes) {
   const Collection& collection = pause.collection();
   // The first interval of a run holds the JVM's start, or only the part since a capture began.
-  if (!allocated.bytes) return;
+  if (!has_collected_) return;
   const Duration stop = std::max(gc_time(pause), pause.has_total_ns() ? Duration(pause.total_ns()) : Duration());
   const auto stop_ns = static_cast<double>(stop.count());
   ++young.count;

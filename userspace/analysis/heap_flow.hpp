@@ -9,9 +9,10 @@
 
 namespace jvmscope::analysis {
 
-/// Bytes, and the time over which they were counted.
+/// Bytes, and their rate from the first collection to the last. Before that, a JVM is busy starting.
 struct Flow {
   std::optional<int64_t> bytes;
+  int64_t untimed_bytes = 0;
   Duration time{};
   bool is_estimate = false;  // Memory was freed meanwhile, and the source does not say just how much.
 
@@ -136,6 +137,7 @@ class HeapFlow {
 
   bool regional_ = false;  // G1, whose logs round the young generation to whole regions.
   std::optional<Baseline> baseline_;
+  bool has_collected_ = false;
   int64_t freed_since_baseline_ = 0;
   int64_t last_promoted_ = 0;
   int64_t promotion_debt_ = 0;

@@ -16,8 +16,8 @@ Stamp search_backwards(std::string_view text, DateReader& dates) {
     if (date.peek(10) == 'T' && dates.take_iso(date, stamp)) break;
 
     const char* end = text.data() + text.size();
-    const char* start = start_of_number(text.data(), end);
-    text = {text.data(), start};
+    const char* start = start_of_number(text.begin(), end);
+    text = {text.begin(), start};
     if (text.ends_with('#')) {
       text.remove_suffix(1);
     } else if (!stamp.uptime_ns && !text.ends_with('.') && !text.ends_with(',') && !std::all_of(start, end, is_digit)) {

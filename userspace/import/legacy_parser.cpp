@@ -69,7 +69,7 @@ class LegacyParser final : public Parser {
 
   Kind top() const { return stack_[depth_ - 1].kind; }
   bool in_pause() const { return depth_ > 0 && stack_[0].kind == Kind::pause; }
-  const char* line_end() const { return line_.data() + line_.size(); }
+  const char* line_end() const { return line_.end(); }
 
   void push(Kind kind, const char* label) {
     if (depth_ == max_depth) abandon_pause();
@@ -97,8 +97,8 @@ class LegacyParser final : public Parser {
         open(text);
       } else if (*at == ']') {
         close(at, depth_ == 0 ? std::nullopt : duration_before(at, true));
-      } else if (depth_ > 0 && *at == '>' && at - line_.data() >= 3) {
-        Scanner sizes(start_of_number(line_.data(), at - 2), end);
+      } else if (depth_ > 0 && *at == '>' && at - line_.begin() >= 3) {
+        Scanner sizes(start_of_number(line_.begin(), at - 2), end);
         if (read_figures(sizes)) text = sizes;
       } else if (in_pause() && *at == '(') {
         read_parenthesis(at, text);
@@ -109,7 +109,7 @@ class LegacyParser final : public Parser {
     }
   }
 
-  Stamp stamp_before(const char* at) { return trailing_stamp({line_.data(), at}, dates_); }
+  Stamp stamp_before(const char* at) { return trailing_stamp({line_.begin(), at}, dates_); }
 
   void open(Scanner& text) {
     const char* label = text.position();
@@ -201,7 +201,7 @@ class LegacyParser final : public Parser {
 
   /// "80K->8K(90K)", and the end of the bracket if that follows.
   bool read_figures(Scanner& text) {
-    const std::string_view lead(line_.data(), text.position());
+    const std::string_view lead(line_.begin(), text.position());
     const auto change = text.take_change();
     if (!change) return false;
     store_change(*change, lead);
@@ -254,11 +254,11 @@ class LegacyParser final : public Parser {
   void read_parenthesis(const char* at, Scanner& text) {
     Collection& collection = timeline_.draft();
     Scanner remark(at, line_end());
-    if (at == line_.data() || at[-1] != 'K') {
+    if (at == line_.begin() || at[-1] != 'K') {
       if (const auto inside = remark.take_parenthesised()) note_failure(*inside, collection);
       return;
     }
-    const auto heap = Scanner(start_of_number(line_.data(), at - 1), at).take_size();
+    const auto heap = Scanner(start_of_number(line_.begin(), at - 1), at).take_size();
     const auto capacity = remark.take_capacity();
     if (!heap || !capacity || top() != Kind::pause || collection.before().has_heap()) return;
     text.move_to(std::min(remark.position(), text.end()));
@@ -272,13 +272,13 @@ class LegacyParser final : public Parser {
   /// The duration that ends at `bracket`: "0.01 secs", or Shenandoah's "10.0 ms". Early G1 leaves out the unit.
   [[gnu::always_inline]] std::optional<int64_t> duration_before(const char* bracket, bool needs_unit,
                                                                 const char** start = nullptr) const {
-    std::string_view text(line_.data(), bracket);
+    std::string_view text(line_.begin(), bracket);
     const bool milliseconds = text.ends_with("ms");
     const size_t unit = text.ends_with("secs") ? 4 : text.ends_with("sec") ? 3 : milliseconds ? 2 : 0;
     if (unit == 0 && needs_unit) return {};
     text.remove_suffix(unit);
     if (text.ends_with(' ')) text.remove_suffix(1);
-    Scanner number(start_of_number(text.data(), text.data() + text.size()), text.data() + text.size());
+    Scanner number(start_of_number(text.begin(), text.end()), text.end());
     if (start != nullptr) *start = number.position();
     return milliseconds ? number.take_milliseconds() : number.take_seconds();
   }
@@ -286,7 +286,7 @@ class LegacyParser final : public Parser {
   void close(const char* bracket, std::optional<int64_t> duration) {
     if (depth_ == 0) {
       // The end of a record whose start is missing.
-      if (std::string_view(line_.data(), bracket).ends_with(" secs") &&
+      if (std::string_view(line_.begin(), bracket).ends_with(" secs") &&
           std::exchange(misread_line_, timeline_.line()) != timeline_.line()) {
         timeline_.not_understood(line_);
         closed_ = Closed::nothing;
@@ -302,7 +302,7 @@ class LegacyParser final : public Parser {
     if (open.kind == Kind::young) {
       if (!collection.before().has_young()) return;
       if (duration) collection.set_young_ns(*duration);
-      if (const std::string_view lead(line_.data(), open.label != nullptr ? open.label - 1 : line_.data());
+      if (const std::string_view lead(line_.begin(), open.label != nullptr ? open.label - 1 : line_.begin());
           lead.ends_with("--") || lead.ends_with("-- ")) {
         note_dashes();
       }

@@ -190,7 +190,8 @@ void Timeline::add_safepoint(int64_t end_ns, std::string_view operation, int64_t
   for (size_t i = held_.size(); i > first_without_safepoint_; --i) {
     if (!held_[i - 1]->has_pause()) continue;
     records::Pause& pause = *held_[i - 1]->mutable_pause();
-    if ((room_ns -= pause.collection().gc_ns()) < 0) break;
+    room_ns -= pause.collection().gc_ns();
+    if (room_ns < 0) break;
     pause.set_safepoint_continues(owner != nullptr);
     if (owner == nullptr) owner = &pause;
   }

@@ -28,7 +28,7 @@ DecoratedLine split_decorators(std::string_view line) {
     text.take_until(']');
     text.take(']');
   }
-  const std::string_view decorators(line.data(), text.position());
+  const std::string_view decorators(line.begin(), text.position());
   const bool decorated = !decorators.empty() && text.take(' ');
   if (text.sees("GC(") || (decorated && is_jvm_output(decorators))) return {decorators, text.rest()};
 

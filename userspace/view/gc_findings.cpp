@@ -70,7 +70,7 @@ std::optional<Growth> lasting_growth(const analysis::Floor& floor, const GcRun& 
 }
 
 std::string growth_text(const Growth& growth, const GcRun& run) {
-  const std::string sizes = fmt::format("from {} to {}", format_bytes(growth.from), format_bytes(growth.to));
+  std::string sizes = fmt::format("from {} to {}", format_bytes(growth.from), format_bytes(growth.to));
   if (!run.elapsed()) return sizes;
   const bool slow = growth.per_second < megabyte / 10.0;
   return fmt::format("{} in the last {}, at {} {}", sizes, duration_text(growth.span),
@@ -92,11 +92,13 @@ Found growing_live_set(const GcRun& run) {
   if (growth->to - growth->from < least || *run.heap.live.marks().level() - growth->from < least / 2) return {};
   std::string message = "The live set keeps growing.";
   if (run.elapsed() && limit > 0) {
-    message += fmt::format(" At this pace it fills the heap in about {}.", duration_text(time_to_reach(limit, *growth)));
+    message +=
+        fmt::format(" At this pace it fills the heap in about {}.", duration_text(time_to_reach(limit, *growth)));
   }
   return Finding{
       "growing_live_set", message,
-      fmt::format("What collections of the old generation left in use rose {}, in {}.", growth_text(*growth, run), of_the_heap(run)),
+      fmt::format("What collections of the old generation left in use rose {}, in {}.", growth_text(*growth, run),
+                  of_the_heap(run)),
       fmt::format("Unless a cache is still filling, this is a leak, and {} only delays the end. {}", larger_heap(run),
                   uses(run, "J9") ? "J9 dumps the heap when it is full: see there what holds the memory."
                                   : "Add -XX:+HeapDumpOnOutOfMemoryError to see what holds the memory.")};
@@ -250,11 +252,10 @@ Found concurrent_mode_failure(const GcRun& run) {
   });
   const int64_t unexplained = full.count() - run.failures[records::PROMOTION_FAILURE].count;
   if (said.count == 0 && unexplained <= 0) return {};
-  return Finding{
-      "concurrent_mode_failure",
-      "The heap filled before the concurrent cycle was done, so the rest of it ran in a pause.",
-      said.count >= unexplained ? failures_text(said) : cost_of(full, "full collection") + ".",
-      fmt::format("Enlarge the heap with {}, or {}.", larger_heap(run), earlier_cycle(run))};
+  return Finding{"concurrent_mode_failure",
+                 "The heap filled before the concurrent cycle was done, so the rest of it ran in a pause.",
+                 said.count >= unexplained ? failures_text(said) : cost_of(full, "full collection") + ".",
+                 fmt::format("Enlarge the heap with {}, or {}.", larger_heap(run), earlier_cycle(run))};
 }
 
 Found allocation_stalls(const GcRun& run) {

@@ -117,6 +117,7 @@ Table age_table(const analysis::TenuringStatistics& tenuring) {
       {{"", "SURVIVES"}, [](const Age& row) { return percent_cell(row.survival); }},
   };
   std::vector<Age> rows;
+  rows.reserve(tenuring.ages.size());
   for (const auto& age : tenuring.ages) {
     rows.push_back({std::ssize(rows) + 1, age.bytes / static_cast<double>(tenuring.tables),
                     age.candidates > 0 ? std::optional(std::min(age.survivors / age.candidates, 1.0)) : std::nullopt});

@@ -149,7 +149,7 @@ TEST_F(SizingOfASteadyRun, GivesTheBytesPerTransaction) {
   const PerTransaction each = size({.rate = 1024}).per_transaction.value();
   EXPECT_DOUBLE_EQ(each.allocated.value(), 80 * kilobyte);
   EXPECT_DOUBLE_EQ(each.surviving.value(), 4 * kilobyte);
-  EXPECT_NEAR(each.promoted.value(), kilobyte, 11);
+  EXPECT_DOUBLE_EQ(each.promoted.value(), kilobyte);
 }
 
 TEST_F(SizingOfASteadyRun, ScalesTheIntervalWithEdenAndAgainstTheLoad) {

@@ -61,11 +61,12 @@ class LogFiles : public testing::TestWithParam<LogFamily> {
 INSTANTIATE_TEST_SUITE_P(Family, LogFiles, testing::ValuesIn(log_families));
 
 TEST_P(LogFiles, ReadTheSameAsOtherSystemsSaveThem) {
-  expect_same_as_clean(import_text(each_line(log, [](auto line) { return line + "\r\n"; })), "CRLF");
-  expect_same_as_clean(import_text(each_line(log, [](auto line) { return line + "\r"; })), "CR");
+  expect_same_as_clean(import_text(each_line(log, [](const std::string& line) { return line + "\r\n"; })), "CRLF");
+  expect_same_as_clean(import_text(each_line(log, [](const std::string& line) { return line + "\r"; })), "CR");
   expect_same_as_clean(import_text("\xEF\xBB\xBF" + log), "a byte-order mark");
-  expect_same_as_clean(import_text("Tuesday's log\n\n" + each_line(log, [](auto line) { return line + "\n\n"; })),
-                       "blank lines");
+  expect_same_as_clean(
+      import_text("Tuesday's log\n\n" + each_line(log, [](const std::string& line) { return line + "\n\n"; })),
+      "blank lines");
   expect_same_as_clean(import_text(std::string(9 << 20, '\0') + log), "zeros from truncation");
   expect_same_as_clean(import_text(log.substr(0, log.find_last_not_of('\n') + 1)), "no last line end");
   std::string commas = log;
@@ -79,7 +80,9 @@ TEST_P(LogFiles, ReadTheSameWithApplicationOutputBetweenTheirLines) {
                               "{\"level\":\"info\",\"message\":\"hello\"}\n"};
   size_t turn = 0;
   expect_same_as_clean(
-      import_text(each_line(log, [&](auto line) { return output.at(turn++ % output.size()) + line + "\n"; })), "mixed");
+      import_text(
+          each_line(log, [&](const std::string& line) { return output.at(turn++ % output.size()) + line + "\n"; })),
+      "mixed");
 }
 
 TEST_P(LogFiles, ReadTheSameFromInsideALogCollector) {
@@ -88,10 +91,11 @@ TEST_P(LogFiles, ReadTheSameFromInsideALogCollector) {
         "\x1B[36;1mweb-1  |\x1B[0m ", "[pod/web-7d4/app] 2024-03-01T00:00:01.123456789Z ",
         "Mar  1 00:00:01 host java[4242]: ", "2024-03-01T00:00:01+0000 host java[4242]: ",
         "INFO   | jvm 1    | 2024/03/01 00:00:01 | ", "app: "}) {
-    expect_same_as_clean(import_text(each_line(log, [&](auto line) { return prefix + line + "\n"; })), prefix);
+    expect_same_as_clean(import_text(each_line(log, [&](const std::string& line) { return prefix + line + "\n"; })),
+                         prefix);
   }
   const auto in_halves = [&](fmt::format_string<std::string, std::string> format, auto escape) {
-    return import_text(each_line(log, [&](auto line) {
+    return import_text(each_line(log, [&](const std::string& line) {
       return fmt::format(format, escape(line.substr(0, line.size() / 2)), escape(line.substr(line.size() / 2)));
     }));
   };
@@ -187,8 +191,9 @@ TEST(LogFile, MayChangeItsFamilyWhenTheJdkIsUpgraded) {
 
 TEST(LogFile, ThatIsMissingFromASetDoesNotCountAsTimeWithoutPauses) {
   const Scratch scratch;
-  const Imported imported = import_files({scratch.write("gc.log.0", write_log(LogFamily::unified, steady_pauses(10))),
-                                          scratch.write("gc.log.2", write_log(LogFamily::unified, steady_pauses(10, 100)))});
+  const Imported imported =
+      import_files({scratch.write("gc.log.0", write_log(LogFamily::unified, steady_pauses(10))),
+                    scratch.write("gc.log.2", write_log(LogFamily::unified, steady_pauses(10, 100)))});
   EXPECT_EQ(imported.statistics.run_count, 2);
   EXPECT_LT(imported.statistics.elapsed.value(), std::chrono::seconds(20));
 }
