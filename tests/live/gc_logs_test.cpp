@@ -344,7 +344,7 @@ TEST_P(SizingFromOneRun, PredictsTheIntervalOfARunWithTwiceTheYoungSpace) {
   // A transaction is a megabyte.
   for (const std::string young : {"24m", "48m"}) {
     ASSERT_EQ(
-        run(GetParam().command(scratch / young, "-Xms256m -Xmx256m -Xmn" + young, "allocate=500 pace=500 linger=500"))
+        run(GetParam().command(scratch / young, "-Xms256m -Xmx256m -Xmn" + young, "allocate=1000 pace=500 linger=500"))
             .status,
         0);
   }
