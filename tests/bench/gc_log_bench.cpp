@@ -23,7 +23,7 @@ Pieces runs_of(const Jdk& jdk, const std::string& log_option, const Arguments& f
   return [log = read_file(scratch / "gc.log").value()](int64_t) { return log; };
 }
 
-/// No J9 is at hand, so its log is planted: one long run.
+/// The tests have no J9, so its log is planted: one long run.
 Pieces planted(LogFamily family) {
   return [family](int64_t turn) {
     std::vector<PlantedPause> pauses = steady_pauses(100, turn * 100);
