@@ -1,8 +1,11 @@
 #include "symbolizer/elf_file.hpp"
 
+#include <elfutils/libdwelf.h>
+#include <fmt/format.h>
 #include <gelf.h>
 
 #include <algorithm>
+#include <array>
 
 namespace jvmscope::symbolizer {
 namespace {
@@ -57,6 +60,7 @@ Result<ElfFile> ElfFile::open(Descriptor file) {
   if (table_bytes(elf) > max_table_bytes) return fail("its tables are larger than {} MiB", max_table_bytes >> 20);
   for_each_section(elf, [&](Elf_Scn* section, const GElf_Shdr& header) {
     if (holds_symbols(header)) opened.read_symbols(section, header.sh_link);
+    if (header.sh_type == SHT_SYMTAB) opened.stripped_ = false;
     if (header.sh_type == SHT_NOTE) opened.read_probes(section);
   });
   return opened;
@@ -74,7 +78,7 @@ void ElfFile::read_symbols(Elf_Scn* section, size_t names) {
   }
 }
 
-// A probe's note holds three addresses, then its provider and its name.
+// A probe's note holds three addresses, its own first, and then its provider, its name and its arguments.
 void ElfFile::read_probes(Elf_Scn* section) {
   constexpr uint32_t stapsdt_type = 3;
   constexpr size_t addresses_size = 3 * sizeof(uint64_t);
@@ -87,8 +91,15 @@ void ElfFile::read_probes(Elf_Scn* section) {
     if (note.n_type != stapsdt_type || !bytes.substr(owner).starts_with("stapsdt") || note.n_descsz < addresses_size) {
       continue;
     }
-    const std::string_view strings = bytes.substr(body + addresses_size, note.n_descsz - addresses_size);
-    probes_.emplace(strings.substr(0, strings.find('\0', strings.find('\0') + 1)));
+    std::string_view strings = bytes.substr(body + addresses_size, note.n_descsz - addresses_size);
+    std::array<std::string_view, 3> parts;
+    for (std::string_view& part : parts) {
+      part = strings.substr(0, strings.find('\0'));
+      strings.remove_prefix(std::min(part.size() + 1, strings.size()));
+    }
+    ProbeSite site{0, std::string(parts[2])};
+    std::memcpy(&site.address, &bytes[body], sizeof site.address);
+    probes_.emplace(fmt::format("{}:{}", parts[0], parts[1]), std::move(site));
   }
 }
 
@@ -104,8 +115,27 @@ std::optional<ElfFile::Symbol> ElfFile::find_function(std::string_view prefix) c
   return found == symbols_.end() ? std::nullopt : std::optional(*found);
 }
 
-bool ElfFile::has_probe(std::string_view provider, std::string_view name) const {
-  return probes_.contains(fmt::format("{}{}{}", provider, '\0', name));
+std::vector<ElfFile::ProbeSite> ElfFile::probe_sites(std::string_view provider, std::string_view name) const {
+  std::vector<ProbeSite> sites;
+  const auto [first, last] = probes_.equal_range(fmt::format("{}:{}", provider, name));
+  std::transform(first, last, std::back_inserter(sites), [](const auto& entry) { return entry.second; });
+  return sites;
+}
+
+ElfFile::DebugIdentity ElfFile::debug_identity() const {
+  DebugIdentity identity;
+  const void* id = nullptr;
+  if (const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id); size > 0) {
+    identity.build_id = fmt::format("{:02x}", fmt::join(std::span(static_cast<const uint8_t*>(id), size), ""));
+  }
+  if (const char* link = dwelf_elf_gnu_debuglink(elf_.get(), &identity.link_checksum)) identity.link = link;
+  return identity;
+}
+
+void ElfFile::add_symbols(ElfFile debug_file) {
+  debug_file_ = std::make_unique<ElfFile>(std::move(debug_file));
+  symbols_.insert(symbols_.end(), debug_file_->symbols_.begin(), debug_file_->symbols_.end());
+  stripped_ = debug_file_->stripped_;
 }
 
 std::optional<uint64_t> ElfFile::file_offset_of(uint64_t address) const {

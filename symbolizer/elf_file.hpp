@@ -1,9 +1,9 @@
 // The symbols, segments and USDT notes of an ELF file.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +23,19 @@ class ElfFile {
     uint64_t size;
   };
 
+  /// One of the places of a USDT probe.
+  struct ProbeSite {
+    uint64_t address;
+    std::string arguments;  // In the assembler's syntax: "8@%r12 -4@-88(%rbp)".
+  };
+
+  /// How a file names the separate file that has its symbols. Either part may be empty.
+  struct DebugIdentity {
+    std::string build_id;  // In hexadecimal.
+    std::string link;
+    uint32_t link_checksum = 0;
+  };
+
   static Result<ElfFile> open(Descriptor file);
 
   const Descriptor& file() const { return file_; }
@@ -36,7 +49,14 @@ class ElfFile {
   /// are passed over: they are not entries, or take other arguments.
   std::optional<Symbol> find_function(std::string_view prefix) const;
 
-  bool has_probe(std::string_view provider, std::string_view name) const;
+  std::vector<ProbeSite> probe_sites(std::string_view provider, std::string_view name) const;
+
+  /// Whether it has only the symbols that it exports.
+  bool is_stripped() const { return stripped_; }
+  DebugIdentity debug_identity() const;
+
+  /// Adds the symbols of its debug file. The caller must have made sure that it is of this very build.
+  void add_symbols(ElfFile debug_file);
 
   std::optional<uint64_t> file_offset_of(uint64_t address) const;
   std::optional<uint64_t> address_of(uint64_t file_offset) const;
@@ -57,7 +77,9 @@ class ElfFile {
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
   std::vector<Segment> segments_;
   std::vector<Symbol> symbols_;
-  std::set<std::string, std::less<>> probes_;
+  std::multimap<std::string, ProbeSite> probes_;  // By "provider:name".
+  bool stripped_ = true;
+  std::unique_ptr<ElfFile> debug_file_;
 };
 
 }  // namespace jvmscope::symbolizer

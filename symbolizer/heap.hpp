@@ -29,9 +29,8 @@ struct Heap {
   Pool survivor;
   Pool old;
 
-  /// G1 counts a region as used only once threads are done with it, which for the last ones is inside the pause. So
-  /// what was in use before a collection is the highest value that this word takes early in it. Null for other
-  /// collectors.
+  /// G1 counts a region as used only once threads are done with it, which for the last ones is inside the pause. This
+  /// is its count, to be read again at Moment::heap_counted. Null for other collectors.
   Address late_used;
 
   /// Rises with every collection, and with the cleanup pause of G1.

@@ -22,16 +22,16 @@ Result<std::string> read_version(const Memory& memory, const VmStructs& structs)
 }  // namespace
 
 Result<Hotspot> Hotspot::attach(const Memory& memory, const Libjvm& libjvm) {
-  auto structs = std::make_unique<const VmStructs>(TRY(VmStructs::read(memory, libjvm)));
+  auto structs = std::make_unique<const VmStructs>(TRY(VmStructs::read(CachedMemory(memory), libjvm)));
   const Classes classes = TRY(Classes::create(memory, *structs));
   // Ergonomics have settled the flags, and the heap exists, before the JVM loads its first class.
   if (!classes.well_known("Thread")) return fail("the JVM has not loaded its first classes yet");
-  Flags flags = TRY(Flags::read(memory, *structs));
+  Flags flags = TRY(Flags::read(CachedMemory(memory), *structs));
   const Objects objects = TRY(Objects::create(memory, *structs, flags, classes));
   const Threads threads = TRY(Threads::create(memory, *structs, classes, objects));
 
   Hotspot jvm(std::move(structs), std::move(flags), classes, objects, threads);
-  jvm.counters_ = TRY(PerfCounters::read(memory, jvm.structs()));
+  jvm.counters_ = TRY(PerfCounters::read(CachedMemory(memory), jvm.structs()));
   jvm.heap_ = find_heap(memory, jvm.structs(), jvm.flags_, jvm.counters_);
   jvm.non_heap_ = find_non_heap(memory, libjvm, jvm.structs(), jvm.counters_);
   jvm.version_ = TRY(read_version(memory, jvm.structs()));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "symbolizer/debug_file.hpp"
+
 namespace jvmscope::symbolizer {
 
 std::optional<Mapping> find_libjvm(std::span<const Mapping> mappings) {
@@ -19,6 +21,7 @@ Result<Libjvm> Libjvm::open(Pid pid, const Mapping& first_mapping) {
   if (!elf) return fail("cannot read {}: {}", first_mapping.path, elf.error().message);
   const auto linked_at = elf->address_of(first_mapping.file_offset);
   if (!linked_at) return fail("{} is not mapped as its segments say", first_mapping.path);
+  add_debug_symbols(*elf, pid, first_mapping.path);
   return Libjvm(*std::move(elf), first_mapping.path, first_mapping.start - *linked_at);
 }
 

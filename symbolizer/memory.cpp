@@ -36,4 +36,17 @@ Result<> ProcessMemory::read_bytes(Address address, std::span<std::byte> bytes) 
   return fail_errno("cannot read the memory of process {} at {:#x}", number(pid_), address.value);
 }
 
+Result<> CachedMemory::read_bytes(Address address, std::span<std::byte> bytes) const {
+  const uint64_t offset = address.value % page_size;
+  if (offset + bytes.size() > page_size) return source_.read_bytes(address, bytes);
+  auto page = pages_.find(address.value - offset);
+  if (page == pages_.end()) {
+    if (pages_.size() == max_pages) pages_.clear();
+    page = pages_.emplace(address.value - offset, TRY(source_.read<std::array<std::byte, page_size>>(address - offset)))
+               .first;
+  }
+  std::memcpy(bytes.data(), &page->second[offset], bytes.size());
+  return {};
+}
+
 }  // namespace jvmscope::symbolizer

@@ -1,10 +1,12 @@
 // The memory of a target process. It is untrusted and changes under the reader, so every read can fail.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "userspace/base/ids.hpp"
@@ -64,6 +66,21 @@ class ProcessMemory final : public Memory {
 
  private:
   Pid pid_;
+};
+
+/// Reads each page once. For tables that do not change, and whose thousands of small strings lie close together.
+class CachedMemory final : public Memory {
+ public:
+  explicit CachedMemory(const Memory& source) : source_(source) {}
+
+  Result<> read_bytes(Address address, std::span<std::byte> bytes) const override;
+
+ private:
+  static constexpr uint64_t page_size = 4096;
+  static constexpr size_t max_pages = 2048;
+
+  const Memory& source_;
+  mutable std::unordered_map<uint64_t, std::array<std::byte, page_size>> pages_;
 };
 
 }  // namespace jvmscope::symbolizer

@@ -18,6 +18,7 @@ struct NamedPause {
 
 constexpr CollectorPause young{Scope::young, "Young"};
 constexpr CollectorPause full{Scope::full, "Full"};
+constexpr CollectorPause cycle_step{Scope::cycle_step, "Cycle"};
 constexpr CollectorPause remark{Scope::cycle_step, "Remark"};
 constexpr CollectorPause cleanup{Scope::cycle_step, "Cleanup"};
 
@@ -29,7 +30,7 @@ constexpr std::array named_pauses{
     NamedPause{"[XZ]MarkStart*", {Scope::cycle_step, "Mark Start"}},
     NamedPause{"[XZ]MarkEnd*", {Scope::cycle_step, "Mark End"}},
     NamedPause{"[XZ]RelocateStart*", {Scope::cycle_step, "Relocate Start"}},
-    NamedPause{"ZOperation", {Scope::cycle_step, "Cycle"}},
+    NamedPause{"ZOperation", cycle_step},
     NamedPause{"ShenandoahInitMark", {Scope::cycle_step, "Init Mark"}},
     NamedPause{"ShenandoahFinalMark*", {Scope::cycle_step, "Final Mark"}},
     NamedPause{"ShenandoahFinalRoots", {Scope::cycle_step, "Final Roots"}},
@@ -92,8 +93,13 @@ std::optional<CollectorPause> classify_pause(std::span<const std::string_view> o
 
   const auto request = std::ranges::find_if(
       operations, [](std::string_view operation) { return matches("*@(Collect|ParallelGC)*", operation); });
-  if (operations.empty() || !counts.any.value_or(request != operations.end())) return std::nullopt;
-  const std::string_view operation = request != operations.end() ? *request : operations.front();
+  // Without probes no operation is known, and the counts are all there is.
+  const bool collected = counts.any.value_or(request != operations.end());
+  if (operations.empty() && !counts.young && !counts.full && (counts.timed || collected)) return cycle_step;
+  if (!collected) return std::nullopt;
+  const std::string_view operation = request != operations.end() ? *request
+                                     : operations.empty()        ? ""
+                                                                 : operations.front();
   if (counts.full) return by(operation, full);
   if (counts.young) return by(operation, young);
   // Under -XX:-UsePerfData only the request is known.

@@ -33,6 +33,7 @@ struct CollectionCounts {
   std::optional<bool> any;  // Unknown for a collector that also counts outside safepoints.
   bool young = false;
   bool full = false;
+  bool timed = false;  // Some collector has timed a pause.
 };
 
 /// Whether the operations of one safepoint amount to a GC pause. Names alone cannot tell: a request to collect may come

@@ -1,51 +1,150 @@
 #include "symbolizer/probe_points.hpp"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+
 namespace jvmscope::symbolizer {
 namespace {
 
-bool exists(const ProbePoint& point) {
-  return !std::holds_alternative<std::monostate>(point);
+constexpr std::array argument_registers{"rdi", "rsi", "rdx"};
+constexpr uint8_t nop = 0x90;
+
+class Finder {
+ public:
+  Finder(const ElfFile& libjvm, ProbePoints& points) : libjvm_(libjvm), points_(points) {}
+
+  /// Adds the function whose mangled name starts so, if there is one. `argument` counts from 0, `this` included.
+  bool function(Moment moment, std::string_view prefix, size_t argument = 0) {
+    const auto symbol = libjvm_.find_function(prefix);
+    const auto offset = symbol ? libjvm_.file_offset_of(symbol->address) : std::nullopt;
+    if (offset) points_.sites.push_back({moment, *offset, {argument_registers.at(argument)}});
+    return offset.has_value();
+  }
+
+  /// Adds every site of a USDT probe, or none.
+  bool probe(Moment moment, std::string_view provider, std::string_view name, bool needs_argument = false) {
+    std::vector<ProbePoints::Site> sites;
+    for (const ElfFile::ProbeSite& site : libjvm_.probe_sites(provider, name)) {
+      const auto offset = libjvm_.file_offset_of(site.address);
+      const auto operand = needs_argument ? parse_first_operand(site.arguments) : Operand{argument_registers[0]};
+      // A note that is out of step with the code would put a breakpoint in the middle of an instruction.
+      uint8_t code = 0;
+      if (!offset || !operand || pread(libjvm_.file().get(), &code, 1, static_cast<off_t>(*offset)) != 1 || code != nop)
+        return false;
+      sites.push_back({moment, *offset, *operand});
+    }
+    points_.sites.insert(points_.sites.end(), sites.begin(), sites.end());
+    return !sites.empty();
+  }
+
+  bool has_function(std::string_view prefix) const { return libjvm_.find_function(prefix).has_value(); }
+
+ private:
+  const ElfFile& libjvm_;
+  ProbePoints& points_;
+};
+
+bool find_safepoints(Finder& find, ProbePoints& points) {
+  using enum Moment;
+  if (find.probe(safepoint_begin, "hs_private", "safepoint__begin")) {
+    points.tier = Tier::usdt;
+  } else if (find.function(safepoint_begin, "_ZN14RuntimeService22record_safepoint_beginE")) {
+    points.tier = Tier::symbols;
+  } else {
+    return false;
+  }
+
+  if (find.probe(named_operation_begin, "hotspot", "vmops__begin", true)) {
+    find.probe(request, "hotspot", "vmops__request", true);
+  } else if (find.function(operation_begin, "_ZN12VM_Operation8evaluateEv")) {
+    find.function(request, "_ZN8VMThread7executeEP12VM_Operation");
+  }
+  if (!find.probe(operation_end, "hotspot", "vmops__end"))
+    find.function(operation_end, "_ZN20SafepointSynchronize3endEv");
+
+  // Since JDK 13 the end is recorded only after the application has been woken and the log written, either of which
+  // can take long. The function's argument is the true duration, which the probe inside it lacks.
+  points.pass_durations = find.function(synchronized, "_ZN14RuntimeService29record_safepoint_synchronizedE") &&
+                          find.function(safepoint_end, "_ZN14RuntimeService20record_safepoint_endEl");
+  return points.pass_durations || find.probe(safepoint_end, "hs_private", "safepoint__end") ||
+         find.function(safepoint_end, "_ZN14RuntimeService20record_safepoint_endE");
 }
 
-ProbePoint first_of(const ProbePoint& preferred, const ProbePoint& other) {
-  return exists(preferred) ? preferred : other;
+void find_phases(Finder& find) {
+  using enum Moment;
+  if (!find.function(pause_name, "_ZN17ConcurrentGCTimer23register_gc_pause_startE", 1)) {
+    find.function(pause_name, "_ZN7GCTimer23register_gc_pause_startE", 1);
+  }
+  if (find.function(phase_end, "_ZN7GCTimer21register_gc_phase_endE")) {
+    find.function(phase_begin, "_ZN7GCTimer23register_gc_phase_startE", 1);
+  }
+  if (find.function(concurrent_end, "_ZN17ConcurrentGCTimer26register_gc_concurrent_endE")) {
+    find.function(concurrent_begin, "_ZN17ConcurrentGCTimer28register_gc_concurrent_startE", 1);
+  } else if (find.function(concurrent_end, "_ZN18CMSPhaseAccountingD2E")) {
+    find.function(concurrent_begin, "_ZN18CMSPhaseAccountingC2E", 2);
+  }
+
+  find.function(stall_end, "_ZNK18XStatCriticalPhase12register_endERK");
+  find.function(stall_end, "_ZNK18ZStatCriticalPhase12register_endERK");
+  find.function(stall_end_with_timer, "_ZNK18ZStatCriticalPhase12register_endEP17ConcurrentGCTimer");
+  find.function(allocation_failure, "_ZN23ShenandoahControlThread20handle_alloc_failureE");
+  find.function(allocation_failure, "_ZN20ShenandoahController20handle_alloc_failureE");
+  find.function(pacing, "_ZN15ShenandoahPacer4waitE");
+}
+
+void find_g1(Finder& find, ProbePoints& points) {
+  using enum Moment;
+  // These come after G1 has released its allocation regions, and before it frees any.
+  for (const char* prefix : {"_ZN15G1CollectionSet31finalize_initial_collection_setE",
+                             "_ZN15G1CollectionSet19finalize_young_partE", "_ZN17G1CollectorPolicy13finalize_csetE"}) {
+    if (find.function(heap_counted, prefix)) break;
+  }
+  find.function(heap_counted, "_ZN15G1FullCollector7collectE");
+  find.function(heap_counted, "_ZN11G1MarkSweep19invoke_at_safepointE");
+
+  // JDK 8, whose `print` takes the pause's time, calls it only when it logs.
+  const bool prints_on_request = find.has_function("_ZN14G1GCPhaseTimes5printEd");
+  find.function(g1_timer, prints_on_request ? "_ZN14G1GCPhaseTimes13note_gc_startE" : "_ZN14G1GCPhaseTimes5printE");
+  points.g1_phases_offset = prints_on_request ? 8 : 24;
+  // A short name went in front of the title in JDK 14, when merging heap roots was new too.
+  points.g1_title_offset = find.has_function("_ZN8G1RemSet16merge_heap_rootsE") ? 24 : 16;
 }
 
 }  // namespace
 
-ProbePoints find_probe_points(const ElfFile& libjvm) {
-  const auto probe = [&](const char* provider, const char* name) {
-    return libjvm.has_probe(provider, name) ? ProbePoint(UsdtProbe{provider, name}) : ProbePoint();
-  };
-  const auto function = [&](std::string_view prefix) {
-    const auto symbol = libjvm.find_function(prefix);
-    const auto offset = symbol ? libjvm.file_offset_of(symbol->address) : std::nullopt;
-    return offset ? ProbePoint(FunctionEntry{*offset}) : ProbePoint();
-  };
+std::optional<Operand> parse_first_operand(std::string_view arguments) {
+  std::string_view text = arguments.substr(0, arguments.find(' '));
+  if (!text.starts_with("8@")) return std::nullopt;
+  text.remove_prefix(2);
 
-  ProbePoints points;
-  points.thread_exit = function("_ZN7Threads6removeEP10JavaThread");
-  points.safepoint_begin =
-      first_of(probe("hs_private", "safepoint__begin"), function("_ZN14RuntimeService22record_safepoint_beginE"));
-  points.synchronized = function("_ZN14RuntimeService29record_safepoint_synchronizedE");
-  points.operation_begin = first_of(probe("hotspot", "vmops__begin"), function("_ZN12VM_Operation8evaluateEv"));
-  points.operation_end = first_of(probe("hotspot", "vmops__end"), function("_ZN20SafepointSynchronize3endEv"));
-
-  // Since JDK 13 the end is recorded only after the application has been woken and the log written, either of which
-  // can take long. The function's argument is the true duration, which the probe inside it lacks.
-  const ProbePoint end_with_duration = function("_ZN14RuntimeService20record_safepoint_endEl");
-  points.pass_durations = exists(end_with_duration) && exists(points.synchronized);
-  points.safepoint_end = points.pass_durations ? end_with_duration
-                                               : first_of(probe("hs_private", "safepoint__end"),
-                                                          function("_ZN14RuntimeService20record_safepoint_endE"));
-
-  if (exists(points.safepoint_begin) && exists(points.safepoint_end)) {
-    points.tier = std::holds_alternative<UsdtProbe>(points.safepoint_begin) ? Tier::usdt : Tier::symbols;
-    return points;
+  Operand operand;
+  if (text.ends_with(')')) {
+    const char* bracket = std::from_chars(text.begin(), text.end(), operand.displacement.emplace()).ptr;
+    if (*bracket != '(') return std::nullopt;
+    text = {bracket + 1, text.end() - 1};
   }
-  ProbePoints without_pauses;
-  without_pauses.thread_exit = points.thread_exit;
-  return without_pauses;
+  if (!text.starts_with("%r") || text == "%rip" || text.find(',') != std::string_view::npos) return std::nullopt;
+  operand.register_name = text.substr(1);
+  return operand;
+}
+
+bool ProbePoints::has(Moment moment) const {
+  return std::ranges::find(sites, moment, &Site::moment) != sites.end();
+}
+
+ProbePoints find_probe_points(const ElfFile& libjvm) {
+  ProbePoints points;
+  Finder find(libjvm, points);
+  if (find_safepoints(find, points)) {
+    find_phases(find);
+    find_g1(find, points);
+  } else {
+    points = {};
+  }
+  // Threads::remove calls it, and is itself inlined in some builds.
+  find.function(Moment::thread_exit, "_ZN13ThreadService13remove_threadEP10JavaThread");
+  return points;
 }
 
 }  // namespace jvmscope::symbolizer

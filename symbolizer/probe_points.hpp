@@ -1,7 +1,5 @@
-// The places in a libjvm.so that mark the moments of a safepoint and the exit of a thread.
+// The places in a libjvm.so that mark the moments of a safepoint, of a collector's phases and of a thread's exit.
 #pragma once
-
-#include <variant>
 
 #include "symbolizer/elf_file.hpp"
 
@@ -10,32 +8,62 @@ namespace jvmscope::symbolizer {
 /// What a build offers to time its pauses with.
 enum class Tier { usdt, symbols, counters };
 
-struct UsdtProbe {
-  const char* provider;
-  const char* name;
+/// Each with its argument, if it has one.
+enum class Moment {
+  thread_exit,  // The JavaThread, after its last allocation.
+
+  pause_name,  // A name, as for the two beginnings.
+  phase_end,
+  phase_begin,
+  concurrent_end,
+  concurrent_begin,
+  stall_end,  // ZGC, with the arguments in their registers.
+  stall_end_with_timer,
+  allocation_failure,  // Shenandoah, as is the next.
+  pacing,
+  heap_counted,  // G1 has counted the regions that threads were allocating in.
+  g1_timer,      // The G1GCPhaseTimes.
+
+  request,                // The operation's name or the operation itself, as for its beginning.
+  safepoint_end,          // See `pass_durations`.
+  operation_end,          // The application is still stopped.
+  operation_begin,        // The VM_Operation.
+  named_operation_begin,  // Its name.
+  synchronized,           // See `pass_durations`.
+  safepoint_begin,        // Attached last, so that a safepoint which is seen to begin passes all the others.
 };
 
-struct FunctionEntry {
-  uint64_t file_offset;
+/// Where a value is: in a register, or in memory at a displacement from one.
+struct Operand {
+  std::string register_name;
+  std::optional<int32_t> displacement{};
+
+  bool operator==(const Operand&) const = default;
 };
 
-/// Empty if the build has no such place.
-using ProbePoint = std::variant<std::monostate, UsdtProbe, FunctionEntry>;
+/// The first of a USDT probe's arguments. Nothing for a form other than "8@%r12" and "8@-88(%rbp)".
+std::optional<Operand> parse_first_operand(std::string_view arguments);
 
 struct ProbePoints {
-  Tier tier = Tier::counters;
+  struct Site {
+    Moment moment;
+    uint64_t file_offset;
+    Operand argument;
 
-  ProbePoint safepoint_begin;
-  ProbePoint synchronized;
-  ProbePoint operation_begin;  // A probe passes the operation's name, and a function the VM_Operation.
-  ProbePoint operation_end;    // The application is still stopped.
-  ProbePoint safepoint_end;
+    bool operator==(const Site&) const = default;
+  };
+
+  Tier tier = Tier::counters;
+  std::vector<Site> sites;
 
   /// `synchronized` and `safepoint_end` are passed the very durations that the JVM logs.
   bool pass_durations = false;
 
-  /// Passed the JavaThread, after its last allocation.
-  ProbePoint thread_exit;
+  // Where a G1GCPhaseTimes keeps its arrays of worker times, and where each of those keeps its title.
+  uint32_t g1_phases_offset = 0;
+  uint32_t g1_title_offset = 0;
+
+  bool has(Moment moment) const;
 };
 
 ProbePoints find_probe_points(const ElfFile& libjvm);

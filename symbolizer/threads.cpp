@@ -34,6 +34,7 @@ Result<> Threads::find_native_layout() {
   layout_.tlab_top = tlab + TRY(structs.offset({"ThreadLocalAllocBuffer::_top"}));
   layout_.native_name = TRY(structs.offset({"NamedThread::_name"}));
   layout_.blocked_state = static_cast<int32_t>(TRY(structs.constant({"_thread_blocked"})));
+  layout_.native_state = static_cast<int32_t>(TRY(structs.constant({"_thread_in_native"})));
   return {};
 }
 

@@ -22,7 +22,8 @@ struct ThreadLayout {
   uint32_t tlab_start;
   uint32_t tlab_top;
   uint32_t native_name;
-  int32_t blocked_state;  // The value of `state` while the thread is blocked inside the JVM.
+  int32_t blocked_state;  // The values of `state` in which a thread is no obstacle to a safepoint.
+  int32_t native_state;
 
   // In java.lang.Thread.
   uint32_t java_thread;  // eetop
