@@ -9,13 +9,8 @@ bool follow_everything;
 __u32 slots_used;
 __u64 last_serial;
 
-// jvmscope's pid namespace, which need not be the host's.
-static __u32 own_level;
-static __u64 own_namespace;
-
-static __always_inline int visible_pid(struct task_struct* task) {
-  return pid_number_in(task->group_leader->thread_pid, own_level, own_namespace);
-}
+__u32 own_level;
+__u64 own_namespace;
 
 static __always_inline bool take_slot(__u32* index) {
   if (bpf_map_pop_elem(&free_slots, index) == 0) return true;
@@ -47,7 +42,7 @@ static __always_inline void adopt_task(struct task_struct* task, __s32 pid, __u1
   slot->jvm = jvm;
   slot->newborn = newborn;
   slot->pid = pid;
-  slot->tid = pid_number_in(task->thread_pid, own_level, own_namespace);
+  slot->tid = visible_tid(task);
   slot->thread_pointer = thread_pointer_of(task);
   slot->priority = (__s16)(task->prio - MAX_RT_PRIO);
   bpf_probe_read_kernel(slot->comm, sizeof slot->comm, task->comm);
@@ -66,7 +61,7 @@ static __always_inline void adopt_task(struct task_struct* task, __s32 pid, __u1
     return;
   }
   if (!stored) count_loss(LOSS_THREAD_SLOTS);
-  slot->serial = 0;
+  slot->vacant = true;
   bpf_map_push_elem(&free_slots, &thread.slot, 0);
 }
 

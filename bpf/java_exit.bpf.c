@@ -24,9 +24,10 @@ static __always_inline __u32 copy_name(struct java_reader* in, __u64 thread, str
   return size;
 }
 
-// Threads::remove, which comes after the thread has retired its last TLAB.
+// The thread has retired its last TLAB by now.
 SEC("uprobe")
-int BPF_KPROBE(at_java_exit, __u64 thread) {
+int at_java_exit(struct pt_regs* regs) {
+  const __u64 thread = probe_argument(regs);
   struct task_struct* task = bpf_get_current_task_btf();
   const struct followed found = find_followed(task);
   const struct jvm_context* jvm = found.slot ? jvm_of(found.slot) : NULL;

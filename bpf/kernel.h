@@ -14,7 +14,10 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct task_struct;
+
 struct rq {
+  struct task_struct* curr;
   __u64 clock;
   __u64 clock_task;
   __u64 clock_pelt;
@@ -32,7 +35,8 @@ struct cfs_rq {
 
 struct sched_entity {
   __u64 sum_exec_runtime;
-  struct cfs_rq* cfs_rq;  // With CONFIG_FAIR_GROUP_SCHED.
+  __u64 prev_sum_exec_runtime;  // As it last got its CPU.
+  struct cfs_rq* cfs_rq;        // With CONFIG_FAIR_GROUP_SCHED.
 };
 
 struct upid {
@@ -54,10 +58,13 @@ struct task_struct {
   unsigned int flags;
   int on_cpu;
   int prio;
+  int pid;
   int tgid;
   struct sched_entity se;
   __u64 utime;
   __u64 stime;
+  unsigned long min_flt;
+  unsigned long maj_flt;
   struct task_struct* group_leader;
   struct pid* thread_pid;
   char comm[16];
@@ -90,6 +97,11 @@ static __always_inline __u64 stolen_clock(struct task_struct* task) {
   if (!bpf_core_field_exists(task->se.cfs_rq)) return 0;
   const struct rq* rq = task->se.cfs_rq->rq;
   return rq->clock - rq->clock_task;
+}
+
+// What is running on the CPU that the task is queued for. Null if that cannot be told.
+static __always_inline struct task_struct* running_beside(struct task_struct* task) {
+  return bpf_core_field_exists(task->se.cfs_rq) ? task->se.cfs_rq->rq->curr : NULL;
 }
 
 // The queue of the task's cgroup on the task's CPU. Null if the kernel has no CPU quotas.
@@ -128,7 +140,7 @@ static __always_inline __u64 throttled_clock_at(__u64 address) {
 
 // The number of `pid` in the namespace `ns`, which is nested `level` deep. 0 if it has none there.
 static __always_inline int pid_number_in(struct pid* pid, __u32 level, __u64 ns) {
-  if (pid->level < level) return 0;
+  if (!pid || BPF_CORE_READ(pid, level) < level) return 0;
   const struct upid* entry = (const void*)pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
   return (__u64)BPF_CORE_READ(entry, ns) == ns ? BPF_CORE_READ(entry, nr) : 0;
 }

@@ -1,5 +1,5 @@
 // Microstates. Each change of a followed thread's state adds the time since its last one to a counter in its slot.
-#include "bpf/microstate.h"
+#include "bpf/spans.h"
 
 static __always_inline void begin_write(struct thread_slot* slot) {
   ++slot->sequence;
@@ -12,34 +12,11 @@ static __always_inline void end_write(struct followed task) {
   mark_changed(task.thread);
 }
 
-// During a safepoint, and only then, the single state changes of the JVM's own threads go to user space.
-static __always_inline void send_span(struct followed task, struct jvm_context* jvm, enum thread_state next, __u64 now,
-                                      __u64 throttled_ns) {
-  const struct thread_slot* slot = task.slot;
-  struct span_event span = {
-      .type = EVENT_SPAN,
-      .slot = task.thread->slot,
-      .serial = slot->serial,
-      .jvm = slot->jvm,
-      .state = slot->state,
-      .next_state = next,
-      .epoch = jvm->epoch,
-      .since_ns = slot->since_ns,
-      .until_ns = now,
-      .throttled_ns = throttled_ns,
-      .cpu_time = slot->cpu_time,
-  };
-  if (!send_event(&span, sizeof span, LOSS_SPANS)) jvm->safepoint.lost_spans = true;
-}
-
-static __always_inline void enter_state(struct followed task, struct jvm_context* jvm, enum thread_state next,
-                                        __u64 throttled_ns) {
+static __always_inline void enter_state(struct followed task, const struct jvm_context* jvm, enum thread_state next,
+                                        __u64 now, __u64 throttled_ns) {
   struct thread_slot* slot = task.slot;
-  const __u64 now = bpf_ktime_get_ns();
   __u64 elapsed = now > slot->since_ns ? now - slot->since_ns : 0;
   if (throttled_ns > elapsed) throttled_ns = elapsed;
-  if (jvm && in_safepoint(jvm) && !slot->is_java) send_span(task, jvm, next, now, throttled_ns);
-
   if (slot->held_in && jvm) {
     const __u64 held = held_ns(slot, jvm, now);
     slot->state_ns[STATE_STOPPED] += held;
@@ -54,59 +31,63 @@ static __always_inline void enter_state(struct followed task, struct jvm_context
   slot->since_ns = now;
 }
 
-// Runs while the thread's address space is still the current one.
-static __always_inline enum thread_state futex_state(struct followed task, struct jvm_context* jvm, __u64 futex) {
+// Sets the current thread's role, and if it blocks in a futex, returns why. It is a function of its own so that the
+// verifier goes through it once, and not once for each way to get here.
+__noinline int ask_jvm(bool in_futex, __u64 futex) {
+  const struct current current = find_current();
+  const struct jvm_context* jvm = current.jvm;
+  if (!jvm) return STATE_WAIT;
+  struct thread* thread = current.task.thread;
+  struct thread_slot* slot = current.task.slot;
   struct java_reader in = {.layout = &jvm->layout};
-  struct java_memo* memo = &task.thread->memo;
   const __u32 epoch = jvm->epoch;
   const bool moving = epoch & 1;
-  if (!memo->thread || task.thread->memo_epoch != epoch || moving || !jvm->moves_only_at_safepoints) {
-    java_find_thread(&in, memo, task.slot->thread_pointer);
-    task.thread->memo_epoch = epoch;
+  if (moving && slot->role == ROLE_INTERNAL) return STATE_WAIT;
+
+  if (!thread->memo.thread || thread->memo_epoch != epoch || moving || !jvm->moves_only_at_safepoints) {
+    const enum thread_role role = java_find_thread(&in, &thread->memo, slot->thread_pointer);
+    thread->memo_epoch = epoch;
     // In the middle of a collection a thread's object may be nowhere to be found.
-    if (memo->thread || !moving) task.slot->is_java = memo->thread != 0;
+    if (!moving || slot->role != ROLE_JAVA) slot->role = role;
   }
-  const enum thread_state state = memo->thread ? java_blocked_state(&in, memo, futex) : STATE_WAIT;
+  const int state = in_futex && thread->memo.thread ? (int)java_blocked_state(&in, &thread->memo, futex) : STATE_WAIT;
   if (!in.failed) return state;
-  if (!moving) count_loss(LOSS_JAVA_STATES);
+  if (in_futex && !moving) count_loss(LOSS_JAVA_STATES);
   return STATE_WAIT;
 }
 
-static __always_inline void watch_peak(struct jvm_context* jvm) {
-  struct safepoint_event* safepoint = &jvm->safepoint;
-  if (!jvm->peak_address || !safepoint->operations_begin_ns || safepoint->operations_end_ns) return;
-  // G1 has counted its last eden regions by the second time that the VM thread waits for its workers. Some waits later,
-  // from JDK 17 on, it adds what it copied before it takes off what it freed.
-  if (safepoint->peak_samples++ >= 2) return;
-  __u64 value = 0;
-  if (read_target(NULL, &value, sizeof value, jvm->peak_address) == 0 && value > safepoint->peak)
-    safepoint->peak = value;
-}
-
 static __always_inline void release_slot(struct followed task) {
-  struct thread_exit_event event = {.type = EVENT_THREAD_EXIT};
-  bpf_probe_read_kernel(event.slot, sizeof event.slot, task.slot);
-  send_event(&event, sizeof event, LOSS_THREAD_EXITS);
+  struct thread_exit_event* event = bpf_ringbuf_reserve(&events, sizeof *event, 0);
+  if (event) {
+    event->type = EVENT_THREAD_EXIT;
+    bpf_probe_read_kernel(event->slot, sizeof event->slot, task.slot);
+    bpf_ringbuf_submit(event, wakeup_flag());
+  } else {
+    count_loss(LOSS_THREAD_EXITS);
+  }
   begin_write(task.slot);
-  task.slot->serial = 0;
+  task.slot->vacant = true;
   end_write(task);
   bpf_map_push_elem(&free_slots, &task.thread->slot, 0);
   task.thread->slot = MAX_THREADS;
 }
 
-static __always_inline void switch_out(struct task_struct* task, bool preempted) {
+static __always_inline void switch_out(void* context, struct task_struct* task, struct task_struct* successor,
+                                       bool preempted) {
   const struct followed found = find_followed(task);
   struct thread_slot* slot = found.slot;
   if (!slot) return;
   struct jvm_context* jvm = jvm_of(slot);
   const unsigned int task_state = task->__state;
+  const __u64 stolen_mark = found.thread->clock_mark;
+  const __u64 cpu_before_ns = slot->cpu_time.total_ns;
 
   begin_write(slot);
   read_cpu_time(task, &slot->cpu_time);
   slot->priority = (__s16)(task->prio - MAX_RT_PRIO);
   slot->thread_pointer = thread_pointer_of(task);
   enum thread_state next;
-  bool held = false;
+  __u64 futex = 0;
   if (preempted || task_state == TASK_RUNNING) {
     ++slot->involuntary_switches;
     next = begin_cpu_wait(task, found.thread);
@@ -114,17 +95,26 @@ static __always_inline void switch_out(struct task_struct* task, bool preempted)
     ++slot->voluntary_switches;
     const struct pt_regs* regs = (const void*)bpf_task_pt_regs(task);
     next = blocked_state(task_state, regs);
-    if (next == STATE_WAIT && jvm && jvm->layout.known) {
-      next = futex_state(found, jvm, system_call_of(regs) == SYSTEM_CALL_FUTEX ? first_argument_of(regs) : 0);
-      // A thread that wakes from a sleep into a safepoint still has the status of that sleep.
-      held = slot->is_java && in_safepoint(jvm);
-    }
+    if (system_call_of(regs) == SYSTEM_CALL_FUTEX) futex = first_argument_of(regs);
   }
-  enter_state(found, jvm, next, 0);
-  if (held && jvm) slot->held_in = jvm->epoch | 1;
-  end_write(found);
+  const bool in_futex = next == STATE_WAIT;
+  if (jvm && jvm->layout.known && (in_futex || slot->role == ROLE_UNKNOWN)) {
+    const enum thread_state java_state = ask_jvm(in_futex, futex);
+    if (in_futex) next = java_state;
+  }
 
-  if (jvm && in_safepoint(jvm) && slot->serial == jvm->safepoint.vm_thread_serial) watch_peak(jvm);
+  const __u64 now = bpf_ktime_get_ns();
+  found.thread->first_holder.known = false;
+  if (jvm && wants_spans(found, jvm, now))
+    send_running_span(context, task, successor, found, jvm, next, now, stolen_mark);
+  enter_state(found, jvm, next, now, 0);
+  if (jvm && in_safepoint(jvm)) {
+    // A thread that wakes from a sleep into a safepoint still has the status of that sleep.
+    if (in_futex && slot->role == ROLE_JAVA) slot->held_in = jvm->epoch | 1;
+  } else if (jvm && slot->role == ROLE_INTERNAL && slot->serial != jvm->safepoint.origin.serial) {
+    __sync_fetch_and_add(&jvm->concurrent_cpu_ns, slot->cpu_time.total_ns - cpu_before_ns);
+  }
+  end_write(found);
   if (task_state == TASK_DEAD && !preempted) release_slot(found);
 }
 
@@ -137,11 +127,16 @@ static __always_inline __u64 throttled_while_waiting(struct task_struct* task, s
   return clock > thread->clock_mark ? clock - thread->clock_mark : 0;
 }
 
-static __always_inline void switch_in(struct task_struct* task) {
+static __always_inline void switch_in(struct task_struct* task, struct task_struct* predecessor) {
   const struct followed found = find_followed(task);
   if (!found.slot) return;
+  struct jvm_context* jvm = jvm_of(found.slot);
+  const __u64 throttled_ns = throttled_while_waiting(task, found);
+  const __u64 now = bpf_ktime_get_ns();
+  if (jvm && wants_spans(found, jvm, now)) send_waiting_span(task, predecessor, found, jvm, now, throttled_ns);
+
   begin_write(found.slot);
-  enter_state(found, jvm_of(found.slot), STATE_RUNNING, throttled_while_waiting(task, found));
+  enter_state(found, jvm, STATE_RUNNING, now, throttled_ns);
   found.slot->cpu = bpf_get_smp_processor_id();
   found.thread->clock_mark = stolen_clock(task);
   end_write(found);
@@ -149,9 +144,21 @@ static __always_inline void switch_in(struct task_struct* task) {
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct* previous, struct task_struct* next) {
-  switch_out(previous, preempted);
-  switch_in(next);
+  switch_out(ctx, previous, next, preempted);
+  switch_in(next, previous);
   return 0;
+}
+
+static __always_inline void end_stall(struct followed found, const struct jvm_context* jvm, __u64 now) {
+  struct stall_event event = {
+      .origin = origin_of(EVENT_STALL, found, jvm),
+      .kind = found.thread->stall_kind,
+      .end_ns = now,
+      .duration_ns = now - found.thread->stall_ns,
+  };
+  found.thread->stall_ns = 0;
+  // If it went on to block for some other reason, it never had to wait for the collector.
+  if (found.slot->state == STATE_STOPPED) send_event(&event, sizeof event, LOSS_CONCURRENT_EVENTS);
 }
 
 SEC("tp_btf/sched_wakeup")
@@ -159,8 +166,14 @@ int BPF_PROG(on_wakeup, struct task_struct* task) {
   const struct followed found = find_followed(task);
   // A task can be woken before it has got as far as blocking.
   if (!found.slot || found.slot->state <= STATE_THROTTLED) return 0;
+  struct jvm_context* jvm = jvm_of(found.slot);
+  const enum thread_state next = begin_cpu_wait(task, found.thread);
+  const __u64 now = bpf_ktime_get_ns();
+  if (jvm && wants_spans(found, jvm, now)) send_blocked_span(task, found, jvm, next, now);
+  if (jvm && found.thread->stall_ns) end_stall(found, jvm, now);
+
   begin_write(found.slot);
-  enter_state(found, jvm_of(found.slot), begin_cpu_wait(task, found.thread), 0);
+  enter_state(found, jvm, next, now, 0);
   end_write(found);
   return 0;
 }
@@ -175,7 +188,10 @@ int settle_running(void* context) {
 
   begin_write(slot);
   const __u64 ran_before = slot->state_ns[STATE_RUNNING];
-  enter_state(found, jvm_of(slot), STATE_RUNNING, 0);
+  const __u64 now = bpf_ktime_get_ns();
+  struct jvm_context* jvm = jvm_of(slot);
+  if (jvm && wants_spans(found, jvm, now)) send_running_mark(task, found, jvm, now);
+  enter_state(found, jvm, STATE_RUNNING, now, 0);
   // The kernel's own total is as old as the last tick, which on a tickless CPU can be a second.
   const __u64 stolen = stolen_clock(task);
   const __u64 total =

@@ -1,10 +1,13 @@
 // What is particular to x86-64.
 #pragma once
 
+#include "bpf/abi/jvm.h"
 #include "bpf/kernel.h"
 
 enum {
   NOT_A_SYSTEM_CALL = -1,
+  SYSTEM_CALL_NANOSLEEP = 35,
+  SYSTEM_CALL_CLOCK_NANOSLEEP = 230,
   SYSTEM_CALL_FUTEX = 202,
   SYSTEM_CALL_RESTART = 219,  // A timed futex wait goes on under this number after the process was stopped.
 };
@@ -20,6 +23,18 @@ static __always_inline __u64 first_argument_of(const struct pt_regs* regs) {
 
 static __always_inline __u64 thread_pointer_of(struct task_struct* task) {
   return task->thread.fsbase;
+}
+
+// The argument that the probe's cookie points to: see `struct probe_argument`.
+static __always_inline __u64 probe_argument(struct pt_regs* regs) {
+  const union {
+    __u64 cookie;
+    struct probe_argument place;
+  } given = {bpf_get_attach_cookie(regs)};
+  __u64 value = 0;
+  bpf_probe_read_kernel(&value, sizeof value, (const char*)regs + given.place.register_offset);
+  if (given.place.in_memory) bpf_probe_read_user(&value, sizeof value, (const char*)value + given.place.displacement);
+  return value;
 }
 
 // Orders two stores for a reader on another CPU. The CPU does that itself, so only the compiler needs telling.

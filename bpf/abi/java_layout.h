@@ -31,6 +31,7 @@ struct java_layout {
   __u32 mounted_object;
   __u32 thread_state;
   __u32 blocked_state;
+  __u32 native_state;
   __u32 last_java_sp;
   __u32 pending_monitor;
   __u32 waiting_monitor;

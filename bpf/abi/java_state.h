@@ -77,20 +77,21 @@ JAVA_INLINE __u64 java_thread_object(struct java_reader* in, __u64 member) {
 }
 
 // Fills the memo in. Its `thread` stays 0 unless this is a Java thread.
-JAVA_INLINE void java_find_thread(struct java_reader* in, struct java_memo* memo, __u64 thread_pointer) {
+JAVA_INLINE enum thread_role java_find_thread(struct java_reader* in, struct java_memo* memo, __u64 thread_pointer) {
   const struct java_layout* layout = in->layout;
   memo->thread = memo->blocker = memo->park_futex = 0;
   const __u64 thread = java_read(in, thread_pointer + layout->current_thread, 8);
-  if (!thread) return;
+  if (!thread) return ROLE_NATIVE;
 
   // For the JVM's own threads this follows garbage, which is no failure.
   struct java_reader probe = *in;
   const __u64 object = java_thread_object(&probe, thread + layout->thread_object);
-  if (probe.failed || java_read(&probe, object + layout->java_thread, 8) != thread) return;
+  if (probe.failed || java_read(&probe, object + layout->java_thread, 8) != thread) return ROLE_INTERNAL;
 
   memo->object = object;
   memo->status_address = (layout->holder ? java_reference(in, object + layout->holder) : object) + layout->status;
   if (!in->failed) memo->thread = thread;
+  return ROLE_JAVA;
 }
 
 // A class of java.util.concurrent.locks is a lock, unless it is a condition. Latches, futures and queues lie elsewhere.

@@ -1,8 +1,8 @@
 // What the kernel side knows of one JVM. User space fills the first part in through a shared mapping.
 #pragma once
 
-#include "bpf/abi/events.h"
 #include "bpf/abi/java_layout.h"
+#include "bpf/abi/pause_events.h"
 
 enum {
   MAX_JVMS = 256,
@@ -19,11 +19,31 @@ struct jvm_context {
 
   // Words to copy before and after the operations of a safepoint, up to the first 0.
   __u64 watched[MAX_WATCHED_WORDS];
-  __u64 peak_address;  // A word whose highest value early in them is wanted.
+  __u64 late_used_address;  // G1's count of used bytes, to read again once it has caught up.
   __u64 cause_address;
   __u64 last_cause_address;
 
+  // Where G1's timer keeps its arrays of worker times, and where each of those keeps its title.
+  __u32 g1_phases_offset;
+  __u32 g1_title_offset;
+
+  // For a JVM without probes: the counter that rises as a safepoint ends, and the thread that raises it.
+  __u64 safepoint_time_address;
+  __u64 vm_thread_serial;
+  __u64 safepoint_time;
+
+  __u64 concurrent_cpu_ns;  // What the JVM's own threads have used outside safepoints.
+  __u64 g1_timer;           // Set during a young pause of G1.
+
   struct safepoint_event safepoint;  // The one in progress.
+  struct worker_times_event worker_times;
+};
+
+// A probe's cookie, which says where its argument is: in a register, or in memory at a displacement from one.
+struct probe_argument {
+  __s32 displacement;
+  __u16 register_offset;  // In struct pt_regs.
+  __u16 in_memory;
 };
 
 // How much of the time from `slot->since_ns` to `now_ns` a thread that blocked during a safepoint was held by it.

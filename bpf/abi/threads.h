@@ -22,6 +22,14 @@ enum thread_state {
   STATE_COUNT,
 };
 
+// What the JVM takes a thread for.
+enum thread_role {
+  ROLE_UNKNOWN,  // It has not left a CPU since its JVM could be read.
+  ROLE_NATIVE,
+  ROLE_JAVA,
+  ROLE_INTERNAL,  // The VM thread, a GC thread or the like.
+};
+
 // The kernel's own account of a thread's CPU time.
 struct cpu_time {
   __u64 total_ns;  // Exact, and without what a hypervisor or interrupts took.
@@ -33,7 +41,7 @@ struct thread_slot {
   // A sequence lock: odd while the scheduler writes. The scheduler's own locks allow one writer at a time.
   __u32 sequence;
   __u8 state;     // enum thread_state
-  __u8 is_java;   // It had a java.lang.Thread when it last blocked in a futex.
+  __u8 role;      // enum thread_role
   __u16 jvm;      // Index into `jvms`, or 0.
   __u32 held_in;  // The safepoint epoch in which it blocked, or 0. Until that safepoint ends it is STATE_STOPPED.
   __u16 cpu;
@@ -46,13 +54,14 @@ struct thread_slot {
 
   __u32 system_calls;
   __u32 signals;
-  __u64 serial;  // Tells the slot's tenants apart. 0 while it is free.
+  __u64 serial;  // Tells the slot's tenants apart.
   __u64 thread_pointer;
   __u64 earlier_cpu_ns;  // `cpu_time.total_ns` when it was adopted.
   __s32 pid;             // Both as jvmscope's pid namespace numbers them.
   __s32 tid;
   char comm[COMM_LENGTH];
   __u8 newborn;  // It has been followed from its start.
+  __u8 vacant;   // It has exited, and the next new thread may take the slot.
 } __attribute__((aligned(64)));
 
 // Selects the threads that the `adopt` iterator starts to follow.

@@ -56,8 +56,8 @@ TEST_P(Pauses, AreExactlyThoseOfTheLogFromTheFirstOn) {
     }
     expect_close(pause["total_ns"], truth.total_ns, pause);
     expect_close(pause["reach_ns"], truth.reach_ns, pause);
-    for (const Json& thread : pause["threads"]) EXPECT_EQ(total_ns(thread), pause["total_ns"]) << thread;
-    named(pause["threads"], "VM Thread");
+    for (const Json& thread : pause["threads"]) EXPECT_LE(total_ns(thread), pause["total_ns"]) << thread;
+    EXPECT_EQ(total_ns(named(pause["threads"], "VM Thread")), pause["total_ns"]);
 
     ASSERT_EQ(pause["is_gc"], truth.gc_ns.has_value()) << pause;
     if (!truth.gc_ns) continue;
@@ -71,7 +71,8 @@ TEST_P(Pauses, AreExactlyThoseOfTheLogFromTheFirstOn) {
     EXPECT_EQ(pause["name"] == "Full", truth.gc_text.find("Full") != std::string::npos) << pause;
     EXPECT_THAT(truth.gc_text, HasSubstr("(" + pause["cause"].get<std::string>() + ")"));
     EXPECT_NEAR(pause["heap_before_bytes"].get<double>(), truth.heap_before.value(), truth.heap_unit) << pause;
-    EXPECT_NEAR(pause["heap_after_bytes"].get<double>(), truth.heap_after.value(), truth.heap_unit) << pause;
+    // The operation ends by allocating the object that did not fit, after the log's figure is taken.
+    EXPECT_NEAR(pause["heap_after_bytes"].get<double>(), truth.heap_after.value(), truth.heap_unit + 16384) << pause;
   }
 
   const Json summary = objects_of("gc_summary", outcome.out).at(0);

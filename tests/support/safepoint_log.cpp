@@ -16,6 +16,11 @@ std::optional<double> number_after(const std::string& line, std::string_view lab
 void read_gc_pause(const std::string& line, LoggedSafepoint& safepoint) {
   const bool unified = line.ends_with("ms");
   const size_t time = line.rfind(' ', line.size() - (unified ? 1 : 7));
+  // A young collection that is logged after a full one had that one inside it.
+  if (unified && safepoint.gc_text.find("Pause Full") != std::string::npos &&
+      line.find("Pause Young") != std::string::npos) {
+    safepoint.gc_ns.reset();
+  }
   safepoint.gc_text += line;
   safepoint.gc_ns = safepoint.gc_ns.value_or(0) + std::stod(line.substr(time)) * (unified ? 1e6 : 1e9);
 

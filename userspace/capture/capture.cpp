@@ -17,17 +17,10 @@ constexpr std::array<std::string_view, LOSS_COUNT> loss_names{
     "exits of threads, with their last moments",
     "names and allocated bytes of exiting threads",
     "blocks whose Java state could not be read, counted as waiting",
-    "state changes of GC threads, whose pauses list no threads",
+    "details of pauses, which are left without threads, phases and verdict",
     "safepoints",
+    "concurrent phases and allocation stalls",
 };
-
-/// Events lie in the ring at any alignment, and some are cut short.
-template <class Event>
-Event copy_of(std::span<const std::byte> bytes) {
-  Event event;
-  std::memcpy(&event, bytes.data(), std::min(bytes.size(), sizeof event));
-  return event;
-}
 
 }  // namespace
 
@@ -105,6 +98,7 @@ void Capture::wait(int64_t until_ns) {
 
 void Capture::drain_events() {
   kernel_->drain_events(std::bind_front(&Capture::on_event, this));
+  for (const auto& [pid, process] : processes_) process->emit_pauses();
 }
 
 void Capture::on_event(event_type type, std::span<const std::byte> bytes) {
@@ -121,16 +115,8 @@ void Capture::on_event(event_type type, std::span<const std::byte> bytes) {
         found->second->threads().on_java_exit(event);
       break;
     }
-    case EVENT_SPAN: {
-      const auto span = copy_of<span_event>(bytes);
-      if (FollowedProcess* process = find_jvm(span.jvm)) process->on_span(span);
-      break;
-    }
-    case EVENT_SAFEPOINT: {
-      const auto event = copy_of<safepoint_event>(bytes);
-      if (FollowedProcess* process = find_jvm(event.jvm)) process->on_safepoint(event);
-      break;
-    }
+    default:
+      if (FollowedProcess* process = find_jvm(copy_of<event_origin>(bytes).jvm)) process->pauses().add(type, bytes);
   }
 }
 
@@ -143,7 +129,7 @@ void Capture::sample(bool everyone, bool baseline) {
 
   for (const SlotIndex index : kernel_->take_changed()) {
     const thread_slot slot = kernel_->read_slot(index);
-    FollowedProcess* process = slot.serial != 0 ? find(Pid{slot.pid}) : nullptr;
+    FollowedProcess* process = slot.vacant == 0 ? find(Pid{slot.pid}) : nullptr;
     if (process != nullptr) process->threads().on_change(index, slot.serial);
   }
   std::vector<Pid> due;

@@ -32,14 +32,8 @@ bool kernel_has_member(const char* structure, std::string_view member) {
 }
 
 Outcome check_pauses(const records::Jvm& jvm) {
-  switch (jvm.tier()) {
-    case records::Jvm::USDT:
-      return "from USDT probes";
-    case records::Jvm::SYMBOLS:
-      return "from the symbols of libjvm.so";
-    default:
-      return fail("{}", jvm.limitation());
-  }
+  if (!jvm.limitation().empty()) return fail("{}; install the JDK's debug symbols", jvm.limitation());
+  return jvm.tier() == records::Jvm::USDT ? "from USDT probes" : "from the symbols of libjvm.so";
 }
 
 void examine(KernelSide& kernel, Pid pid, std::vector<Diagnosis::Check>& checks) {

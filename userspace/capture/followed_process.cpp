@@ -45,7 +45,7 @@ Result<> FollowedProcess::expect_jvm(const std::optional<std::filesystem::path>&
 
 bool FollowedProcess::is_starting() const {
   const Duration age(emitter_.calendar().from_monotonic(monotonic_ns()) - id_.start_ns());
-  return jvm_ && jvm_->hotspot() == nullptr && age < start_up_time;
+  return jvm_ && jvm_->hotspot() == nullptr && !exited_ && age < start_up_time;
 }
 
 void FollowedProcess::look_for_jvm() {
@@ -75,6 +75,8 @@ void FollowedProcess::emit_description() {
   process.set_utc_offset_s(utc_offset_s());
   process.set_host_cpus(static_cast<int32_t>(sysconf(_SC_NPROCESSORS_ONLN)));
   process.set_host_memory_bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  process.set_huge_pages_always(
+      read_file("/sys/kernel/mm/transparent_hugepage/enabled").value_or("").starts_with("[always]"));
   process.set_command(valid_utf8(command_));
   if (const auto owner = host::read_owner(pid_)) owner_ = *owner;
   if (owner_) {
@@ -89,17 +91,19 @@ void FollowedProcess::emit_description() {
   emitter_.emit(record, followed_ns_);
 }
 
-void FollowedProcess::on_safepoint(const safepoint_event& event) {
-  const auto end_ns = static_cast<int64_t>(event.end_ns);
-  if (jvm_->pause_decoder() == nullptr) {
-    emit_loss("safepoints of a JVM that ended before it could be read", 1, end_ns);
-    return;
-  }
-  records::Record record = new_record();
-  records::Pause& pause = *record.mutable_pause();
-  jvm_->pause_decoder()->decode(event, pause);
-  pause_threads_.finish(event, std::bind_front(&ThreadTracker::identify, &threads_), pause);
-  emitter_.emit(record, std::clamp<int64_t>(static_cast<int64_t>(event.begin_ns) + pause.total_ns(), 0, end_ns));
+void FollowedProcess::emit_pauses() {
+  PauseDecoder* decoder = jvm_ ? jvm_->pause_decoder() : nullptr;
+  // A pause that comes before its JVM has been described waits for that.
+  if (decoder == nullptr || !described_jvm_) return;
+  const auto identify = [this](const event_origin& origin, records::ThreadIdentity& identity) {
+    return threads_.identify(origin.slot, origin.serial, identity);
+  };
+  pauses_.flush(*decoder, identify, [this](records::Record& record, int64_t time_ns) {
+    *record.mutable_process() = id_;
+    emitter_.emit(record, time_ns);
+  });
+  if (const int64_t merged = decoder->take_merged_count())
+    emit_loss("safepoints, each added to the one beside it", merged, 0);
 }
 
 void FollowedProcess::prepare_sample() {
@@ -109,15 +113,16 @@ void FollowedProcess::prepare_sample() {
   const bool complete = complete_sample_ns_ == 0 || Duration(now_ns - complete_sample_ns_) >= complete_sample_period;
   const bool repeats = complete && complete_sample_ns_ != 0;
   if (complete) complete_sample_ns_ = now_ns;
-  if (repeats || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) description_due_ = true;
+  if (repeats) description_due_ = true;
   threads_.read_slots(complete);
 }
 
 bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   const auto stat = host::read_stat(pid_);
-  const bool exited = !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
+  const bool exited = exited_ = !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
   if (!exited && std::exchange(command_, stat->command) != stat->command) description_due_ = true;
-  if (description_due_) emit_description();
+  if (description_due_ || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) emit_description();
+  emit_pauses();
 
   if (!exited) {
     records::Record record = new_record();

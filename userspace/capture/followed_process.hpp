@@ -2,7 +2,7 @@
 #pragma once
 
 #include "userspace/capture/clock.hpp"
-#include "userspace/capture/pause_threads.hpp"
+#include "userspace/capture/pause_recorder.hpp"
 #include "userspace/capture/thread_tracker.hpp"
 #include "userspace/host/process.hpp"
 #include "userspace/records/source.hpp"
@@ -47,8 +47,10 @@ class FollowedProcess {
   JvmIndex jvm_index() const { return jvm_ ? jvm_->index() : 0; }
   ThreadTracker& threads() { return threads_; }
 
-  void on_span(const span_event& span) { pause_threads_.add(span); }
-  void on_safepoint(const safepoint_event& event);
+  PauseRecorder& pauses() { return pauses_; }
+
+  /// Call it after each drain of the events.
+  void emit_pauses();
 
   /// The two steps of ThreadTracker. `emit_sample` returns false if the process has exited.
   void prepare_sample();
@@ -59,7 +61,7 @@ class FollowedProcess {
 
  private:
   FollowedProcess(KernelSide& kernel, Emitter& emitter, Pid pid)
-      : kernel_(kernel), emitter_(emitter), pid_(pid), threads_(kernel) {}
+      : kernel_(kernel), emitter_(emitter), pid_(pid), threads_(kernel), pauses_(pid) {}
 
   records::Record new_record() const;
   void look_for_jvm();
@@ -75,12 +77,13 @@ class FollowedProcess {
 
   std::unique_ptr<JvmTarget> jvm_;
   ThreadTracker threads_;
-  PauseThreads pause_threads_;
+  PauseRecorder pauses_;
 
   int64_t followed_ns_ = monotonic_ns();
   int64_t complete_sample_ns_ = 0;
   bool description_due_ = true;
   bool described_jvm_ = false;
+  bool exited_ = false;
 };
 
 }  // namespace jvmscope::capture

@@ -39,6 +39,7 @@ java_layout layout_for_kernel(const symbolizer::Hotspot& jvm) {
       .mounted_object = threads.mounted,
       .thread_state = threads.state,
       .blocked_state = static_cast<__u32>(threads.blocked_state),
+      .native_state = static_cast<__u32>(threads.native_state),
       .last_java_sp = threads.last_java_sp,
       .pending_monitor = threads.pending_monitor,
       .waiting_monitor = threads.waiting_monitor,

@@ -62,7 +62,7 @@ void JavaThread::exit(const thread_slot& slot, bool in_jvm) {
   mounted_.reset();
   if (has_java_name_ || kind_ != records::NATIVE) return;
   if (in_jvm) {
-    name_from_kernel(slot, "", left_ || slot.is_java != 0);
+    name_from_kernel(slot, "", left_ || slot.role == ROLE_JAVA);
   } else {
     name_ = kernel_name(slot);
   }

@@ -41,9 +41,22 @@ void JvmTarget::attach_probes(const symbolizer::ElfFile& libjvm) {
   struct stat status{};
   fstat(libjvm.file().get(), &status);
   const std::pair file(status.st_dev, status.st_ino);
-  if (!kernel_.options().probes || std::exchange(probed_file_, file) == file) return;
-  points_ = symbolizer::find_probe_points(libjvm);
-  links_ = kernel_.attach_probes(pid_, libjvm, points_);
+  if (!kernel_.options().probes) return;
+  symbolizer::ProbePoints points = symbolizer::find_probe_points(libjvm);
+  if (std::exchange(probed_file_, file) == file && points.sites == points_.sites) return;
+
+  probes_.reset();
+  points_ = std::move(points);
+  kernel_.jvm(index_).g1_phases_offset = points_.g1_phases_offset;
+  kernel_.jvm(index_).g1_title_offset = points_.g1_title_offset;
+  auto probes = Probes::attach(kernel_.skeleton(), pid_, libjvm, points_.sites);
+  // The counters need no uprobes.
+  if (probes) {
+    probes_ = *std::move(probes);
+  } else {
+    points_ = {};
+    probe_problem_ = probes.error().message;
+  }
 }
 
 bool JvmTarget::attach() {
@@ -61,33 +74,37 @@ Result<> JvmTarget::try_attach() {
     libjvm_.emplace(TRY(symbolizer::Libjvm::open(pid_, *mapping)));
     if (libjvm_->is_hotspot()) {
       attach_probes(libjvm_->elf());
-      pause_decoder_.emplace(*libjvm_, points_.pass_durations);
+      pause_decoder_.emplace(*libjvm_, points_);
     }
   }
   if (!pause_decoder_) return fail("it is not HotSpot");
   hotspot_.emplace(TRY(symbolizer::Hotspot::attach(memory_, *libjvm_)));
 
   jvm_context& context = kernel_.jvm(index_);
-  const bool sees_safepoints = links_ && points_.tier != Tier::counters;
+  const bool sees_safepoints = points_.tier != Tier::counters;
   context.moves_only_at_safepoints = sees_safepoints && !hotspot_->objects().layout().moves_concurrently;
   context.layout = layout_for_kernel(*hotspot_);
   std::atomic_ref(context.layout.known).store(true);
-  pause_decoder_->watch(*hotspot_, context);
+  sees_pauses_ = kernel_.options().probes && pause_decoder_->watch(*hotspot_, memory_, context) &&
+                 (sees_safepoints || kernel_.watch_safepoint_counters());
   return {};
 }
 
 void JvmTarget::describe(records::Jvm& jvm) const {
-  if (links_ && points_.tier != Tier::counters) {
+  if (points_.tier != Tier::counters)
     jvm.set_tier(points_.tier == Tier::usdt ? records::Jvm::USDT : records::Jvm::SYMBOLS);
-  }
   if (!hotspot_) {
     jvm.set_limitation(
         valid_utf8("only what the kernel knows is shown, because this JVM cannot be read: " + attach_problem_));
     return;
   }
-  if (kernel_.options().probes && jvm.tier() == records::Jvm::NO_PAUSES) {
-    jvm.set_limitation("pauses are not shown: " +
-                       (links_ ? "this libjvm.so has neither USDT probes nor symbols" : links_.error().message));
+  if (points_.tier == Tier::counters && sees_pauses_) {
+    jvm.set_tier(records::Jvm::COUNTERS);
+    jvm.set_limitation("pauses have no operation, heap sizes, phases or verdict: " + probe_problem_);
+  } else if (points_.tier == Tier::counters && kernel_.options().probes) {
+    jvm.set_limitation("pauses are not shown: the JVM keeps no performance counters, and " + probe_problem_);
+  } else if (kernel_.options().probes && !points_.has(symbolizer::Moment::phase_begin)) {
+    jvm.set_limitation("pauses have no phases: this libjvm.so has no symbols, and no debug file was found");
   }
   jvm.set_main(hotspot_->main());
   jvm.set_version(hotspot_->version());

@@ -6,6 +6,7 @@
 
 #include "userspace/capture/kernel_side.hpp"
 #include "userspace/capture/pause_decoder.hpp"
+#include "userspace/capture/probes.hpp"
 #include "userspace/records/process.pb.h"
 
 namespace jvmscope::capture {
@@ -26,13 +27,16 @@ class JvmTarget {
 
   JvmIndex index() const { return index_; }
   bool has_libjvm() const { return saw_libjvm_; }
-  bool sees_thread_exits() const { return links_ && !std::holds_alternative<std::monostate>(points_.thread_exit); }
+  bool sees_thread_exits() const { return probes_ && points_.has(symbolizer::Moment::thread_exit); }
   const symbolizer::Memory& memory() const { return memory_; }
   const jvm_context& context() const { return kernel_.jvm(index_); }
 
   /// Both are null until they can be had.
   const symbolizer::Hotspot* hotspot() const { return hotspot_ ? &*hotspot_ : nullptr; }
-  const PauseDecoder* pause_decoder() const { return pause_decoder_ ? &*pause_decoder_ : nullptr; }
+  PauseDecoder* pause_decoder() { return pause_decoder_ ? &*pause_decoder_ : nullptr; }
+
+  /// A JVM without probes has its safepoints counted on the way of this thread.
+  void set_vm_thread(uint64_t serial) { kernel_.jvm(index_).vm_thread_serial = serial; }
 
   void describe(records::Jvm& jvm) const;
   void sample(records::ProcessSample& sample) const;
@@ -56,7 +60,9 @@ class JvmTarget {
 
   std::optional<std::pair<dev_t, ino_t>> probed_file_;
   symbolizer::ProbePoints points_;
-  Result<std::vector<Link>> links_;
+  std::unique_ptr<Probes> probes_;
+  std::string probe_problem_ = "this libjvm.so has neither USDT probes nor symbols, and no debug file was found";
+  bool sees_pauses_ = false;
 };
 
 }  // namespace jvmscope::capture

@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "bpf/skeletons/jvmscope.skel.h"
+#include "userspace/capture/probes.hpp"
 #include "userspace/capture/requirements.hpp"
 
 namespace jvmscope::capture {
@@ -26,15 +27,7 @@ Result<std::span<T>> map_array(const bpf_map* map) {
   return std::span(static_cast<T*>(start), count);
 }
 
-bpf_link* attach(const bpf_program* program, Pid pid, const std::string& path, const symbolizer::ProbePoint& point) {
-  if (const auto* probe = std::get_if<symbolizer::UsdtProbe>(&point)) {
-    return bpf_program__attach_usdt(program, number(pid), path.c_str(), probe->provider, probe->name, nullptr);
-  }
-  const uint64_t offset = std::get<symbolizer::FunctionEntry>(point).file_offset;
-  return bpf_program__attach_uprobe(program, false, number(pid), path.c_str(), offset);
-}
-
-/// The first word of a slot: its sequence, state, is_java and jvm.
+/// The first word of a slot: its sequence, state, role and jvm.
 uint64_t head_of(const thread_slot& slot) {
   uint64_t head = 0;
   std::memcpy(&head, &slot, sizeof head);
@@ -54,11 +47,21 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   if (skeleton == nullptr) return fail_errno("cannot open the BPF programs");
   bpf_program__set_autoload(skeleton->progs.on_system_call, options.count_system_calls);
   bpf_program__set_autoload(skeleton->progs.on_signal, options.count_signals);
+  bpf_program__set_autoload(skeleton->progs.on_page_fault, options.probes);
+  prepare_probe_programs(*skeleton);
   if (jvmscope_bpf__load(skeleton) != 0 || jvmscope_bpf__attach(skeleton) != 0) {
     return fail(
         "the kernel refused the BPF programs ({}): jvmscope needs Linux 5.15 or later, not in lockdown; "
         "JVMSCOPE_BPF_LOG=1 prints the details",
         std::strerror(errno));
+  }
+
+  for (const char* kind : {"mm_vmscan_direct_reclaim", "mm_vmscan_memcg_reclaim", "mm_compaction"}) {
+    // A kernel without one of these tracepoints does not reclaim in that way.
+    if (options.probes &&
+        kernel->attach_to_tracepoint(skeleton->progs.on_reclaim_end, fmt::format("{}_end", kind).c_str())) {
+      TRY(kernel->attach_to_tracepoint(skeleton->progs.on_reclaim_begin, fmt::format("{}_begin", kind).c_str()));
+    }
   }
 
   kernel->slots_ = TRY(map_array<thread_slot>(skeleton->maps.slots));
@@ -113,28 +116,17 @@ Result<JvmIndex> KernelSide::reserve_jvm() {
   return index;
 }
 
-Result<std::vector<Link>> KernelSide::attach_probes(Pid pid, const symbolizer::ElfFile& libjvm,
-                                                    const symbolizer::ProbePoints& points) {
-  TRY(check_uprobes());
-  const auto& programs = skeleton_->progs;
-  const bool named = std::holds_alternative<symbolizer::UsdtProbe>(points.operation_begin);
-  // The beginning comes last, so a safepoint that is seen to begin passes all the others.
-  const std::initializer_list<std::pair<const symbolizer::ProbePoint&, const bpf_program*>> wanted{
-      {points.thread_exit, programs.at_java_exit},
-      {points.safepoint_end, programs.at_safepoint_end},
-      {points.operation_end, programs.at_operation_end},
-      {points.operation_begin, named ? programs.at_named_operation_begin : programs.at_operation_begin},
-      {points.synchronized, programs.at_synchronized},
-      {points.safepoint_begin, programs.at_safepoint_begin},
-  };
-  std::vector<Link> links;
-  for (const auto& [point, program] : wanted) {
-    if (std::holds_alternative<std::monostate>(point)) continue;
-    if (!links.emplace_back(attach(program, pid, libjvm.file().path(), point), bpf_link__destroy)) {
-      return fail_errno("cannot attach a probe to process {}", number(pid));
-    }
-  }
-  return links;
+Result<> KernelSide::attach_to_tracepoint(const bpf_program* program, const char* name) {
+  Descriptor link(bpf_raw_tracepoint_open(name, bpf_program__fd(program)));
+  if (!link) return fail_errno("cannot attach to the tracepoint {}", name);
+  tracepoints_.push_back(std::move(link));
+  return {};
+}
+
+Result<> KernelSide::watch_safepoint_counters() {
+  if (std::exchange(watches_counters_, true)) return {};
+  TRY(attach_to_tracepoint(skeleton_->progs.look_at_counters, "sched_switch"));
+  return attach_to_tracepoint(skeleton_->progs.look_at_counters, "sched_waking");
 }
 
 std::vector<SlotIndex> KernelSide::take_changed() {
@@ -171,7 +163,7 @@ void KernelSide::settle_running(int cpu) {
 bool KernelSide::correct_state(SlotIndex index, const thread_slot& seen, thread_state state) {
   thread_slot corrected = seen;
   corrected.state = state;
-  corrected.is_java = true;
+  corrected.role = ROLE_JAVA;
   uint64_t expected = head_of(seen);
   return std::atomic_ref(*reinterpret_cast<uint64_t*>(&slots_[index]))
       .compare_exchange_strong(expected, head_of(corrected));

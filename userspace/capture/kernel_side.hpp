@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "bpf/abi/jvm.h"
-#include "symbolizer/probe_points.hpp"
+#include "userspace/base/descriptor.hpp"
 #include "userspace/capture/options.hpp"
 
-struct bpf_link;
+struct bpf_program;
 struct jvmscope_bpf;
 struct ring_buffer;
 
@@ -22,8 +22,13 @@ using SlotIndex = uint32_t;
 /// An index into the JVMs' contexts. 0 is none.
 using JvmIndex = uint16_t;
 
-/// An attached program.
-using Link = std::unique_ptr<bpf_link, int (*)(bpf_link*)>;
+/// Events lie in the ring at any alignment, and some are cut short: the rest reads as zeros.
+template <class Event>
+Event copy_of(std::span<const std::byte> bytes) {
+  Event event{};
+  std::memcpy(&event, bytes.data(), std::min(bytes.size(), sizeof event));
+  return event;
+}
 
 class KernelSide {
  public:
@@ -46,9 +51,10 @@ class KernelSide {
   void release_jvm(JvmIndex index) { free_jvms_.insert(free_jvms_.begin(), index); }
   jvm_context& jvm(JvmIndex index) { return jvms_[index]; }
 
-  /// The probes fire for that process alone. It need not have loaded the library yet.
-  Result<std::vector<Link>> attach_probes(Pid pid, const symbolizer::ElfFile& libjvm,
-                                          const symbolizer::ProbePoints& points);
+  const jvmscope_bpf& skeleton() const { return *skeleton_; }
+
+  /// Starts looking at the counters of the JVMs whose contexts name a VM thread.
+  Result<> watch_safepoint_counters();
 
   /// The slots that have changed since the last call.
   std::vector<SlotIndex> take_changed();
@@ -72,6 +78,7 @@ class KernelSide {
   KernelSide() = default;
 
   Result<> run_adoption(const adoption& selection);
+  Result<> attach_to_tracepoint(const bpf_program* program, const char* name);
 
   Options options_;
   jvmscope_bpf* skeleton_ = nullptr;
@@ -80,6 +87,8 @@ class KernelSide {
   std::span<thread_slot> slots_;
   std::span<jvm_context> jvms_;
   std::vector<JvmIndex> free_jvms_;
+  std::vector<Descriptor> tracepoints_;
+  bool watches_counters_ = false;
 };
 
 }  // namespace jvmscope::capture

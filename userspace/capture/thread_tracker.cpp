@@ -11,7 +11,7 @@ constexpr size_t revisits_per_sample = 256;
 
 }  // namespace
 
-void ThreadTracker::set_jvm(const JvmTarget& jvm) {
+void ThreadTracker::set_jvm(JvmTarget& jvm) {
   jvm_ = &jvm;
   revisit_all_ = true;
 }
@@ -23,12 +23,14 @@ ThreadTracker::Thread& ThreadTracker::make_due(uint64_t serial) {
 }
 
 void ThreadTracker::on_java_exit(const java_exit_event& event) {
+  if (unannounced_.contains(event.serial)) return;
   Thread& thread = make_due(event.serial);
   thread.index = event.slot;
   thread.java.leave_jvm(event);
 }
 
 void ThreadTracker::on_exit(const thread_slot& slot) {
+  if (unannounced_.erase(slot.serial) != 0) return;
   Thread& thread = make_due(slot.serial);
   thread.slot = slot;
   thread.exited = true;
@@ -50,12 +52,12 @@ void ThreadTracker::read_slots(bool complete) {
     Thread& thread = threads_[serial];
     if (thread.exited) continue;
     thread_slot slot = kernel_.read_slot(thread.index);
-    if (slot.serial == serial && slot.state == STATE_RUNNING) {
+    if (slot.serial == serial && slot.vacant == 0 && slot.state == STATE_RUNNING) {
       kernel_.settle_running(slot.cpu);
       slot = kernel_.read_slot(thread.index);
     }
-    thread.vacated = slot.serial != serial;
-    if (!thread.vacated) thread.slot = slot;
+    thread.vacated = slot.serial != serial || slot.vacant != 0;
+    if (slot.serial == serial) thread.slot = slot;
   }
 }
 
@@ -63,8 +65,11 @@ void ThreadTracker::refresh(Thread& thread) {
   const symbolizer::Hotspot* hotspot = jvm_ != nullptr ? jvm_->hotspot() : nullptr;
   thread.java.refresh(thread.slot, hotspot != nullptr ? &hotspot->threads() : nullptr);
 
+  if (hotspot != nullptr && !thread.java.has_object() && thread.java.name() == "VM Thread")
+    jvm_->set_vm_thread(thread.slot.serial);
+
   // It blocked before the kernel side could tell one futex from another.
-  if (thread.slot.state != STATE_WAIT || thread.slot.is_java != 0 || !thread.java.has_object()) return;
+  if (thread.slot.state != STATE_WAIT || thread.slot.role == ROLE_JAVA || !thread.java.has_object()) return;
   const auto state = read_blocked_state(jvm_->memory(), jvm_->context().layout, {thread.slot.thread_pointer});
   if (state && kernel_.correct_state(thread.index, thread.slot, *state)) thread.slot.state = *state;
 }
@@ -72,6 +77,7 @@ void ThreadTracker::refresh(Thread& thread) {
 void ThreadTracker::write_sample(int64_t now_ns, bool process_exited, records::ThreadSample& sample) {
   if (process_exited) revisit_idle_threads(threads_.size());
   sample.set_complete(complete_);
+  unannounced_.clear();
   for (const uint64_t serial : std::exchange(due_, {})) {
     Thread& thread = threads_[serial];
     thread.due = false;
@@ -80,7 +86,8 @@ void ThreadTracker::write_sample(int64_t now_ns, bool process_exited, records::T
       continue;
     }
     if (!thread.exited && (thread.vacated || process_exited)) {
-      thread.exited = true;  // The announcement was lost, or is yet to come.
+      thread.exited = true;
+      unannounced_.insert(serial);
     }
     if (thread.slot.serial != 0) write_thread(thread, now_ns, sample);
 
@@ -144,7 +151,9 @@ bool ThreadTracker::identify(SlotIndex index, uint64_t serial, records::ThreadId
   const Thread* thread = known != threads_.end() ? &known->second : nullptr;
   if (thread == nullptr || !thread->identity) {
     const thread_slot slot = kernel_.read_slot(index);
-    if (slot.serial != serial && (thread == nullptr || !thread->exited)) return false;
+    // A vacant slot's thread is known by now, unless it has been reported already and is forgotten.
+    if (thread == nullptr ? slot.serial != serial || slot.vacant != 0 : slot.serial != serial && !thread->exited)
+      return false;
     Thread& fresh = make_due(serial);
     if (!fresh.exited) fresh.slot = slot;
     fresh.index = index;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "userspace/capture/java_thread.hpp"
 #include "userspace/capture/jvm_target.hpp"
@@ -14,7 +15,7 @@ class ThreadTracker {
   explicit ThreadTracker(KernelSide& kernel) : kernel_(kernel) {}
 
   /// From now on the threads are read as this JVM's. It must outlive the tracker.
-  void set_jvm(const JvmTarget& jvm);
+  void set_jvm(JvmTarget& jvm);
 
   void on_change(SlotIndex index, uint64_t serial) { make_due(serial).index = index; }
   void on_java_exit(const java_exit_event& event);
@@ -49,9 +50,11 @@ class ThreadTracker {
   void write_thread(Thread& thread, int64_t now_ns, records::ThreadSample& sample);
 
   KernelSide& kernel_;
-  const JvmTarget* jvm_ = nullptr;
+  JvmTarget* jvm_ = nullptr;
   std::map<uint64_t, Thread> threads_;  // By serial.
   std::vector<uint64_t> due_;
+  std::set<uint64_t>
+      unannounced_;  // Reported as exited in the last sample. Their events were lost, or are yet to come.
   uint64_t last_revisited_ = 0;
   bool complete_ = false;
   bool revisit_all_ = false;

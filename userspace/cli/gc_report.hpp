@@ -18,9 +18,11 @@ class GcReport {
   /// Checks how the options go together. PrintGCStats takes --interval for its own.
   Result<> prepare(const OutputOptions& options, SessionOptions& session);
 
-  /// Whether a line for each pause belongs in the output. A finished log has too many to read.
-  bool lists_pauses(const records::Jvm& jvm) const {
-    return !summary_only_ && !imitates_ && (jvm.tier() != records::Jvm::LOG || !is_text_ || pauses_asked_ || follow_);
+  /// Whether a line for each pause belongs in the output. A finished log has too many to read, unless only
+  /// some are `selected`.
+  bool lists_pauses(const records::Jvm& jvm, bool selected) const {
+    return !summary_only_ && !imitates_ &&
+           (jvm.tier() != records::Jvm::LOG || !is_text_ || selected || pauses_asked_ || follow_);
   }
 
   /// The one kind of row that CSV holds.

@@ -73,6 +73,10 @@ class JsonPrinter final : public Printer {
       writer_.StartArray();
       for (const std::string& element : *texts) write_text(element);
       writer_.EndArray();
+    } else if (const auto* numbers = std::get_if<std::vector<int64_t>>(&cell)) {
+      writer_.StartArray();
+      for (const int64_t element : *numbers) writer_.Int64(element);
+      writer_.EndArray();
     } else if (const auto* nested = std::get_if<view::Nested>(&cell)) {
       write_nested(**nested);
     } else {

@@ -41,7 +41,8 @@ class TextPrinter final : public Printer {
     const bool streams = table.layout() == Layout::stream;
     // A line in the middle of a stream, such as a loss, is no reason to repeat the headings.
     const bool continues =
-        streams ? stream_type_ == table.type() : table.layout() == Layout::line && !stream_type_.empty();
+        streams ? stream_type_ == table.type()
+                : table.layout() == Layout::aside || (table.layout() == Layout::line && !stream_type_.empty());
     if (!continues) {
       const bool under_its_line = after_line_ && table.title.empty() && !streams;
       if (style_.blank_lines && started_ && !under_its_line) out += '\n';
@@ -69,7 +70,7 @@ class TextPrinter final : public Printer {
     for (const size_t column : shown_columns(table, true)) {
       const view::Cell cell = table.cell(row, column);
       if (const auto* lines = std::get_if<std::vector<std::string>>(&cell)) {
-        for (const std::string& line : *lines) out += "    " + printable(line) + '\n';
+        for (const std::string& line : *lines) out += (line.empty() ? "" : "    ") + printable(line) + '\n';
       } else if (!is_unknown(cell)) {
         out += "    " + format_alone(cell) + '\n';
       }
@@ -98,7 +99,7 @@ class TextPrinter final : public Printer {
 
   void print_rows(const Table& table, bool with_headings, std::string& out) const {
     const std::vector<size_t> shown = shown_columns(table, false);
-    const bool fixed = style_.fixed_widths || table.layout() == Layout::stream;
+    const bool fixed = style_.fixed_widths || table.layout() != Layout::rows;
     std::vector<std::string> texts;  // The headings, then row after row.
     std::vector<int> widths;
     for (const size_t index : shown) {

@@ -2,6 +2,7 @@
 
 #include <unistr.h>
 
+#include "userspace/render/picker.hpp"
 #include "userspace/render/terminal_text.hpp"
 #include "userspace/render/text_printer.hpp"
 #include "userspace/render/top_header.hpp"
@@ -22,6 +23,7 @@ std::vector<std::string> help_lines() {
       "  F4 / \\                       filter by name; Esc clears it",
       "  F5 t                         fold threads by pool, or list them all",
       "  Right Left + - Enter         open or close the selected pool",
+      "  F7 g                         list the recent pauses; Enter on one opens it",
       "  Z Space                      pause the display; capture goes on",
       "  j                            the next JVM, if several are followed",
       "  F1 h ?                       this help",
@@ -87,6 +89,10 @@ bool TopScreen::press(char32_t key) {
     if (!page_->cursor.move(key, terminal_.height() - 1)) page_.reset();
     return true;
   }
+  if (pauses_) {
+    press_in_pauses(key);
+    return true;
+  }
   if (cursor_.move(key, list_height())) return true;
   if (editing_filter_) {
     edit_filter(key);
@@ -133,6 +139,10 @@ bool TopScreen::press(char32_t key) {
     case ' ':
       board_.toggle_frozen();
       break;
+    case 'g':
+    case function_key(7):
+      open_pauses();
+      break;
     case 'j':
       board_.next_jvm();
       break;
@@ -149,6 +159,25 @@ bool TopScreen::press(char32_t key) {
       break;
   }
   return true;
+}
+
+void TopScreen::open_pauses() {
+  std::vector<view::GcEvent> events = board_.pauses();
+  pauses_ = {text_lines(view::pause_list(events)), {}};
+  for (view::GcEvent& event : events) {
+    event.drawn = true;
+    pauses_->pages.push_back(text_lines(view::event_table(std::move(event))));
+  }
+}
+
+void TopScreen::press_in_pauses(char32_t key) {
+  if (pauses_->cursor.move(key, list_height())) return;
+  pauses_->cursor.fit(pauses_->pages.size(), list_height());
+  if (key == key_enter && !pauses_->pages.empty()) {
+    page_ = Page{pauses_->pages[pauses_->cursor.row]};
+  } else {
+    pauses_.reset();
+  }
 }
 
 void TopScreen::edit_filter(char32_t key) {
@@ -187,7 +216,7 @@ void TopScreen::draw() {
     draw_page(*page_);
   } else {
     draw_top_header(terminal_, board_);
-    draw_threads();
+    pauses_ ? draw_pauses() : draw_threads();
   }
   draw_keys();
   terminal_.end_frame();
@@ -221,6 +250,10 @@ void TopScreen::draw_threads() {
   }
 }
 
+void TopScreen::draw_pauses() {
+  draw_list(terminal_, top_header_height, list_height(), pauses_->lines, pauses_->cursor);
+}
+
 void TopScreen::draw_page(Page& page) {
   const int height = terminal_.height() - 1;
   const int count = static_cast<int>(page.lines.size());
@@ -237,6 +270,9 @@ void TopScreen::draw_keys() {
   if (page_) {
     offer("Up Down", "Scroll");
     offer("Esc", "Back");
+  } else if (pauses_) {
+    offer("Enter", "Open");
+    offer("Esc", "Back");
   } else if (editing_filter_) {
     offer("Enter", "Done");
     offer("Esc", "Clear");
@@ -246,6 +282,7 @@ void TopScreen::draw_keys() {
     offer("F4", "Filter");
     offer("F5", board_.listing.fold_pools ? "Threads" : "Pools");
     offer("F6", "Sort");
+    offer("F7", "Pauses");
     offer("Z", board_.is_frozen() ? "Resume" : "Pause");
     if (board_.jvm_count() > 1) offer("j", "Next JVM");
     offer("F10", "Quit");

@@ -20,12 +20,22 @@ class TopScreen {
     Cursor cursor{};
   };
 
+  /// The recent pauses in place of the threads, as they were when the list was opened.
+  struct PauseList {
+    std::vector<std::string> lines;  // The headings, then one for each pause.
+    std::vector<std::vector<std::string>> pages;
+    Cursor cursor{};
+  };
+
   bool press(char32_t key);
+  void open_pauses();
+  void press_in_pauses(char32_t key);
   void edit_filter(char32_t key);
   void set_pool_open(std::optional<bool> open);
 
   void draw();
   void draw_threads();
+  void draw_pauses();
   void draw_page(Page& page);
   void draw_keys();
   int list_height() const;
@@ -35,6 +45,7 @@ class TopScreen {
   std::optional<uint64_t> drawn_version_;
   Cursor cursor_;
   bool editing_filter_ = false;
+  std::optional<PauseList> pauses_;
   std::optional<Page> page_;
 };
 

@@ -49,7 +49,7 @@ struct Instant {
 using Nested = std::shared_ptr<const Table>;
 
 using Cell = std::variant<Unknown, bool, int64_t, double, Nanoseconds, Bytes, Share, BytesIn, Instant, std::string,
-                          std::vector<std::string>, Nested>;
+                          std::vector<std::string>, std::vector<int64_t>, Nested>;
 
 template <class Unit, class T>
 Cell cell_of(const std::optional<T>& value) {
@@ -105,6 +105,7 @@ std::vector<const Column*> columns_of(const Fields<Row>& fields) {
 enum class Layout {
   rows,    // Under their headings.
   stream,  // Likewise, but as more rows of the last table of this type.
+  aside,   // Rows of another type within a stream. They have no headings.
   facts,   // Each heading and its value on a line.
   line,    // All of a row's headings and known values on one line.
 };

@@ -68,4 +68,14 @@ std::vector<ThreadRow> TopBoard::rows() const {
   return shown != nullptr && shown->interval ? list_threads(*shown->interval, listing) : std::vector<ThreadRow>();
 }
 
+std::vector<GcEvent> TopBoard::pauses() const {
+  std::vector<GcEvent> events;
+  const Jvm* shown = jvm();
+  if (shown == nullptr) return events;
+  for (auto record = shown->pauses.rbegin(); record != shown->pauses.rend(); ++record) {
+    events.push_back({record->get(), shown->process.get(), analysis::explain(**record, *shown->process)});
+  }
+  return events;
+}
+
 }  // namespace jvmscope::view

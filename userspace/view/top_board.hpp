@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "userspace/records/source.hpp"
+#include "userspace/view/pause_tables.hpp"
 #include "userspace/view/thread_tables.hpp"
 
 namespace jvmscope::view {
@@ -37,6 +38,9 @@ class TopBoard {
   void move_sort(int places);
 
   std::vector<ThreadRow> rows() const;
+  /// The latest first. They point into the board, until the next record is added.
+  std::vector<GcEvent> pauses() const;
+
   int64_t losses() const { return losses_; }
 
   /// Rises whenever there is something new to draw.

@@ -19,6 +19,7 @@ struct CellFormatter {
   std::string operator()(Instant instant) const { return format_instant(instant); }
   std::string operator()(const std::string& text) const { return text; }
   std::string operator()(const std::vector<std::string>& texts) const { return fmt::to_string(fmt::join(texts, ", ")); }
+  std::string operator()(const std::vector<int64_t>& values) const { return fmt::to_string(fmt::join(values, ", ")); }
   std::string operator()(const Nested&) const { return ""; }
 
   std::string operator()(BytesIn rate) const {

@@ -1,0 +1,210 @@
+#include "userspace/view/verdict_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "userspace/view/units.hpp"
+
+namespace jvmscope::view {
+namespace {
+
+using analysis::PauseAccount;
+using analysis::Verdict;
+using Use = PauseAccount::Use;
+
+constexpr int64_t noticeable_operation_ns = 10'000'000;
+
+struct Case {
+  int32_t pid;
+  const records::Pause& pause;
+  const records::Process& process;
+  const analysis::Explanation& explanation;
+
+  const PauseAccount& account() const { return explanation.account; }
+  std::string cause_time() const { return format_duration(explanation.cause_ns); }
+
+  std::string work() const {
+    return fmt::format("{} took {}", pause.has_collection() ? "GC work" : "the operation",
+                       format_duration(explanation.work_ns));
+  }
+
+  /// The threads that lost the most time to one use.
+  std::string victims(Use use) const {
+    const auto in = [&](PauseAccount::Part part) { return account().ns[part][use]; };
+    const int64_t serial_ns = in(PauseAccount::serial) + in(PauseAccount::wake);
+    if (in(PauseAccount::reach) > std::max(serial_ns, in(PauseAccount::parallel)) && pause.has_straggler()) {
+      return fmt::format("\"{}\", the last thread to reach the safepoint,",
+                         pause.straggler().thread().identity().name());
+    }
+    if (in(PauseAccount::parallel) <= serial_ns || account().workers == 0) return "the VM thread";
+    return account().workers == 1 ? "the GC worker" : fmt::format("the {} GC workers", account().workers);
+  }
+
+  bool flag_is_on(std::string_view name) const {
+    const auto found = std::ranges::find(process.jvm().flags(), name, &records::Flag::name);
+    return found != process.jvm().flags().end() && found->boolean();
+  }
+
+  const records::Block* longest_block() const {
+    const auto blocks = longest_first(account().block_ns);
+    return blocks.empty() ? nullptr : &pause.blocks(static_cast<int>(blocks.front().first));
+  }
+};
+
+VerdictText gc_work(const Case& c) {
+  std::string evidence = c.work();
+  if (c.account().efficiency && c.account().workers > 1) {
+    evidence += fmt::format(", {} of it on {} workers that were {:.0f}% busy",
+                            format_duration(c.account().total(PauseAccount::parallel)), c.account().workers,
+                            *c.account().efficiency * 100);
+  }
+  return {evidence, ""};
+}
+
+VerdictText vm_operation(const Case& c) {
+  const std::string& operation = c.pause.operation();
+  VerdictText text{fmt::format("{} took {}", operation.empty() ? "the operation" : operation, c.cause_time()), ""};
+  if (c.pause.has_requester()) text.evidence += fmt::format(", at the request of \"{}\"", c.pause.requester().name());
+  if (c.pause.total_ns() < noticeable_operation_ns) return text;
+
+  if (operation == "ThreadDump" || operation == "PrintThreads" || operation.ends_with("StackTraces") ||
+      operation == "FindDeadlocks") {
+    text.advice = "take thread dumps less often, or with `jvmscope stacks`, which stops nothing";
+  } else if (operation.ends_with("Bias")) {
+    text.advice = "run with -XX:-UseBiasedLocking";
+  } else {
+    text.advice =
+        fmt::format("find out why {} is asked for, and have it done less often", operation.empty() ? "it" : operation);
+  }
+  return text;
+}
+
+VerdictText slow_thread(const Case& c) {
+  const records::Straggler& straggler = c.pause.straggler();
+  const std::string place = straggler.stack().empty() ? "" : " in " + straggler.stack(0);
+  VerdictText text{fmt::format("\"{}\" ran for {}{} before it reached the safepoint; {}",
+                               straggler.thread().identity().name(), c.cause_time(), place, c.work()),
+                   "look there for a large array being copied or cleared, or a long loop, and split it up"};
+  if (!c.flag_is_on("UseCountedLoopSafepoints")) {
+    // Without strip mining, which came with JDK 10, the flag costs a poll in every iteration.
+    const bool strip_mines = !c.process.jvm().version().starts_with("1.8");
+    text.advice = fmt::format(
+        "a loop that counts with an int has no safepoint poll: {}",
+        strip_mines ? "run with -XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000" : "count with a long");
+  }
+  return text;
+}
+
+VerdictText cpu_starved(const Case& c) {
+  constexpr size_t named_holders = 3;
+  const int64_t stolen_ns = c.account().total(Use::stolen);
+  if (stolen_ns > c.account().total(Use::runqueue)) {
+    return {fmt::format("the hypervisor or interrupts took the CPU from {} for {}; {}", c.victims(Use::stolen),
+                        format_duration(stolen_ns), c.work()),
+            "move to a machine whose CPUs are not shared with other guests"};
+  }
+  std::vector<std::string> holders;
+  const auto longest = longest_first(c.account().holder_ns);
+  for (const auto& [index, ns] : std::span(longest).first(std::min(longest.size(), named_holders))) {
+    const records::CpuHolder& holder = c.pause.holders(static_cast<int>(index));
+    const std::string who =
+        holder.pid() == c.pid ? fmt::format("this JVM's \"{}\"", holder.thread())
+        : holder.process() == holder.thread()
+            ? fmt::format("{} (pid {})", holder.process(), holder.pid())
+            : fmt::format("{} (pid {}, thread \"{}\")", holder.process(), holder.pid(), holder.thread());
+    holders.push_back(fmt::format("{} for {}", who, format_duration(ns)));
+  }
+  const bool own = c.pause.holders(static_cast<int>(longest.front().first)).pid() == c.pid;
+  return {fmt::format("{} waited {} for a CPU, held by {}; {}", c.victims(Use::runqueue), c.cause_time(),
+                      fmt::join(holders, ", "), c.work()),
+          own ? "give the JVM more CPUs: its compilers and native code go on running during a pause"
+              : "move those processes to other CPUs, or give the JVM a larger CPU weight"};
+}
+
+VerdictText throttled(const Case& c) {
+  const std::string quota = c.pause.has_quota() ? fmt::format("the CPU quota of cgroup {} ({:.3g} CPUs)",
+                                                              c.pause.quota().cgroup(), c.pause.quota().cpus())
+                                                : "the cgroup's CPU quota";
+  return {fmt::format("{} held {} back for {}; {}", quota, c.victims(Use::throttled), c.cause_time(), c.work()),
+          c.account().workers > 1 ? "raise the quota, or lower -XX:ParallelGCThreads" : "raise the quota"};
+}
+
+/// The first frame that says more than that the thread is asleep.
+std::string kernel_place(const records::Block& block) {
+  const auto frame = std::ranges::find_if(
+      block.kernel_stack(), [](const std::string& name) { return name.find("schedule") == std::string::npos; });
+  return frame == block.kernel_stack().end() ? "" : " in the kernel's " + *frame;
+}
+
+VerdictText blocked_io(const Case& c) {
+  const records::Block* block = c.longest_block();
+  const std::string file = block != nullptr ? block->file() : "";
+  VerdictText text{
+      fmt::format("{} blocked for {}{}{}; {}", c.victims(Use::blocked), c.cause_time(),
+                  file.empty() ? "" : " on " + file, block != nullptr ? kernel_place(*block) : "", c.work()),
+      "see with --explain where in the kernel it waited"};
+  if (file.find("/hsperfdata_") != std::string::npos) {
+    text.advice = "run with -XX:+PerfDisableSharedMem, or mount a tmpfs on /tmp";
+  } else if (!file.empty()) {
+    const auto& flags = c.process.jvm().flags();
+    const bool logs_asynchronously =
+        std::ranges::find(flags, "AsyncLogBufferSize", &records::Flag::name) != flags.end();
+    text.advice = logs_asynchronously ? "if that is the JVM's log, add -Xlog:async"
+                                      : "if that is the GC log, write it to a tmpfs";
+  }
+  return text;
+}
+
+VerdictText page_faults(const Case& c) {
+  const PauseAccount& account = c.account();
+  const records::Block* block = c.longest_block();
+  const bool estimated = account.estimated_fault_ns * 10 > c.explanation.cause_ns;
+  const bool on_file = !estimated && block != nullptr && !block->file().empty();
+  VerdictText text{fmt::format("{} minor and {} major page faults{} cost {} {}{}; {}", account.minor_faults,
+                               account.major_faults, on_file ? " on " + block->file() : "", c.victims(Use::faulting),
+                               estimated ? "an estimated " : "", c.cause_time(), c.work()),
+                   "set -Xms to -Xmx and add -XX:+AlwaysPreTouch, so that the heap is touched at start-up"};
+  if (on_file) {
+    text.advice = "keep that file in memory, or read it with calls and not through a mapping";
+  } else if (account.major_faults > 0 && (!estimated || account.major_faults * 10 > account.minor_faults)) {
+    text.advice = "the heap was swapped out: turn swap off for this JVM, or give it more memory";
+  }
+  return text;
+}
+
+VerdictText reclaim(const Case& c) {
+  const bool limited = c.pause.has_memory_limit();
+  const std::string why = limited ? fmt::format("the memory limit of cgroup {} ({})", c.pause.memory_limit().cgroup(),
+                                                format_bytes(c.pause.memory_limit().bytes()))
+                                  : "a shortage of free memory on the host";
+  return {fmt::format("{} cost {} {} in reclaiming pages and faulting them in; {}", why, c.victims(Use::reclaiming),
+                      c.cause_time(), c.work()),
+          limited ? "raise the limit, or lower -Xmx" : "free memory on the host, or raise vm.min_free_kbytes"};
+}
+
+VerdictText unexplained(const Case& c) {
+  return {fmt::format("no one cause accounts for the {} of delay, {} of which was a wait for something unseen; {}",
+                      c.cause_time(), format_duration(c.account().total(Use::unaccounted)), c.work()),
+          ""};
+}
+
+}  // namespace
+
+VerdictText put_in_words(const records::Record& record, const records::Process& process,
+                         const analysis::Explanation& explanation) {
+  // In the order of Verdict.
+  constexpr std::array writers{gc_work,    vm_operation, slow_thread, cpu_starved, throttled,
+                               blocked_io, page_faults,  reclaim,     unexplained};
+  return writers.at(static_cast<size_t>(explanation.verdict))(
+      {record.process().pid(), record.pause(), process, explanation});
+}
+
+std::vector<std::pair<uint32_t, int64_t>> longest_first(const std::map<uint32_t, int64_t>& times) {
+  std::vector<std::pair<uint32_t, int64_t>> sorted(times.begin(), times.end());
+  std::ranges::stable_sort(sorted, std::greater(), &std::pair<uint32_t, int64_t>::second);
+  return sorted;
+}
+
+}  // namespace jvmscope::view
