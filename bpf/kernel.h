@@ -18,6 +18,7 @@ struct task_struct;
 
 struct rq {
   struct task_struct* curr;
+  int cpu;
   __u64 clock;
   __u64 clock_task;
   __u64 clock_pelt;
@@ -97,11 +98,6 @@ static __always_inline __u64 stolen_clock(struct task_struct* task) {
   if (!bpf_core_field_exists(task->se.cfs_rq)) return 0;
   const struct rq* rq = task->se.cfs_rq->rq;
   return rq->clock - rq->clock_task;
-}
-
-// What is running on the CPU that the task is queued for. Null if that cannot be told.
-static __always_inline struct task_struct* running_beside(struct task_struct* task) {
-  return bpf_core_field_exists(task->se.cfs_rq) ? task->se.cfs_rq->rq->curr : NULL;
 }
 
 // The queue of the task's cgroup on the task's CPU. Null if the kernel has no CPU quotas.

@@ -72,8 +72,7 @@ static __always_inline void release_slot(struct followed task) {
   task.thread->slot = MAX_THREADS;
 }
 
-static __always_inline void switch_out(void* context, struct task_struct* task, struct task_struct* successor,
-                                       bool preempted) {
+static __always_inline void switch_out(void* context, struct task_struct* task, bool preempted) {
   const struct followed found = find_followed(task);
   struct thread_slot* slot = found.slot;
   if (!slot) return;
@@ -104,9 +103,7 @@ static __always_inline void switch_out(void* context, struct task_struct* task, 
   }
 
   const __u64 now = bpf_ktime_get_ns();
-  found.thread->first_holder.known = false;
-  if (jvm && wants_spans(found, jvm, now))
-    send_running_span(context, task, successor, found, jvm, next, now, stolen_mark);
+  if (jvm && wants_spans(found, jvm, now)) send_running_span(context, task, found, jvm, next, now, stolen_mark);
   enter_state(found, jvm, next, now, 0);
   if (jvm && in_safepoint(jvm)) {
     // A thread that wakes from a sleep into a safepoint still has the status of that sleep.
@@ -127,13 +124,13 @@ static __always_inline __u64 throttled_while_waiting(struct task_struct* task, s
   return clock > thread->clock_mark ? clock - thread->clock_mark : 0;
 }
 
-static __always_inline void switch_in(struct task_struct* task, struct task_struct* predecessor) {
+static __always_inline void switch_in(struct task_struct* task) {
   const struct followed found = find_followed(task);
   if (!found.slot) return;
   struct jvm_context* jvm = jvm_of(found.slot);
   const __u64 throttled_ns = throttled_while_waiting(task, found);
   const __u64 now = bpf_ktime_get_ns();
-  if (jvm && wants_spans(found, jvm, now)) send_waiting_span(task, predecessor, found, jvm, now, throttled_ns);
+  if (jvm && wants_spans(found, jvm, now)) send_waiting_span(task, found, jvm, now, throttled_ns);
 
   begin_write(found.slot);
   enter_state(found, jvm, STATE_RUNNING, now, throttled_ns);
@@ -144,8 +141,9 @@ static __always_inline void switch_in(struct task_struct* task, struct task_stru
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct* previous, struct task_struct* next) {
-  switch_out(ctx, previous, next, preempted);
-  switch_in(next, previous);
+  end_tenancy(previous);
+  switch_out(ctx, previous, preempted);
+  switch_in(next);
   return 0;
 }
 

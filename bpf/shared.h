@@ -22,7 +22,6 @@ struct thread {
   __u8 napping;
   __u8 reclaim_depth;
   __u64 fault_address;
-  struct cpu_holder first_holder;
 };
 
 // A task has an entry here if and only if it is followed.

@@ -1,7 +1,7 @@
 // What the scheduler programs send during a safepoint, and only then: single state changes, with their circumstances.
 #pragma once
 
-#include "bpf/microstate.h"
+#include "bpf/tenancy.h"
 
 // The last thread to reach a safepoint may block a moment after the VM thread has seen it arrive.
 enum { ARRIVAL_GRACE_NS = 200000 };
@@ -19,17 +19,6 @@ static __always_inline void read_counts(struct task_struct* task, struct thread_
   read_cpu_time(task, &counts->cpu_time);
   counts->minor_faults = task->min_flt;
   counts->major_faults = task->maj_flt;
-}
-
-static __always_inline void describe_holder(struct task_struct* task, struct cpu_holder* holder) {
-  holder->known = task != NULL;
-  if (!task) return;
-  holder->idle = BPF_CORE_READ(task, pid) == 0;
-  if (holder->idle) return;
-  holder->pid = visible_pid(task);
-  holder->tid = visible_tid(task);
-  BPF_CORE_READ_INTO(&holder->process, task, group_leader, comm);
-  BPF_CORE_READ_INTO(&holder->thread, task, comm);
 }
 
 // Starts the span that ends at `now`, from the slot as it was.
@@ -71,16 +60,15 @@ static __always_inline void send_block(void* context, const struct pt_regs* regs
   bpf_ringbuf_submit(block, BPF_RB_NO_WAKEUP);
 }
 
-// The current task leaves its CPU to `successor`.
-static __always_inline void send_running_span(void* context, struct task_struct* task, struct task_struct* successor,
-                                              struct followed found, struct jvm_context* jvm, enum thread_state next,
-                                              __u64 now, __u64 stolen_mark) {
+// The current task leaves its CPU.
+static __always_inline void send_running_span(void* context, struct task_struct* task, struct followed found,
+                                              struct jvm_context* jvm, enum thread_state next, __u64 now,
+                                              __u64 stolen_mark) {
   struct span_event span = {.next_state = next, .stance = read_stance(found, jvm)};
   begin_span(&span, task, found, jvm, now);
   span.excluded_ns = stolen_clock(task) - stolen_mark;
-  send_detail(jvm, &span, __builtin_offsetof(struct span_event, first_holder));
+  send_detail(jvm, &span, sizeof span);
 
-  if (next <= STATE_THROTTLED) describe_holder(successor, &found.thread->first_holder);
   const struct pt_regs* regs = (const void*)bpf_task_pt_regs(task);
   const long call = system_call_of(regs);
   // The VM thread naps between looks at the threads, and a GC worker between looks for work.
@@ -94,18 +82,21 @@ static __always_inline void send_running_mark(struct task_struct* task, struct f
                                               __u64 now) {
   struct span_event span = {.next_state = STATE_RUNNING};
   begin_span(&span, task, found, jvm, now);
-  send_detail(jvm, &span, __builtin_offsetof(struct span_event, first_holder));
+  send_detail(jvm, &span, sizeof span);
 }
 
-// The task gets the CPU that `predecessor` had.
-static __always_inline void send_waiting_span(struct task_struct* task, struct task_struct* predecessor,
-                                              struct followed found, struct jvm_context* jvm, __u64 now,
-                                              __u64 throttled_ns) {
+// The task gets the current CPU.
+static __always_inline void send_waiting_span(struct task_struct* task, struct followed found, struct jvm_context* jvm,
+                                              __u64 now, __u64 throttled_ns) {
   struct span_event span = {
-      .next_state = STATE_RUNNING, .excluded_ns = throttled_ns, .first_holder = found.thread->first_holder};
+      .next_state = STATE_RUNNING, .excluded_ns = throttled_ns, .cpu = bpf_get_smp_processor_id()};
   begin_span(&span, task, found, jvm, now);
-  describe_holder(predecessor, &span.last_holder);
-  span.last_holder_ns = predecessor->se.sum_exec_runtime - predecessor->se.prev_sum_exec_runtime;
+  // If this CPU has just pulled it over, the wait was for another one, whose tenant is still there.
+  const struct cfs_rq* queue = (const struct cfs_rq*)found.thread->queue;
+  if (queue && queue != quota_queue(task)) {
+    span.cpu = BPF_CORE_READ(queue, rq, cpu);
+    send_tenancy(BPF_CORE_READ(queue, rq, curr), span.cpu, now);
+  }
   send_detail(jvm, &span, sizeof span);
 }
 
@@ -114,6 +105,5 @@ static __always_inline void send_blocked_span(struct task_struct* task, struct f
                                               enum thread_state next, __u64 now) {
   struct span_event span = {.next_state = next};
   begin_span(&span, task, found, jvm, now);
-  send_detail(jvm, &span, __builtin_offsetof(struct span_event, first_holder));
-  describe_holder(running_beside(task), &found.thread->first_holder);
+  send_detail(jvm, &span, sizeof span);
 }

@@ -9,6 +9,7 @@ enum event_type {
   // Those of pause_events.h.
   EVENT_SAFEPOINT,
   EVENT_SPAN,
+  EVENT_TENANCY,
   EVENT_BLOCK,
   EVENT_PHASE,
   EVENT_WORKER_TIMES,

@@ -70,10 +70,12 @@ struct safepoint_event {
   char last_cause[NAME_LENGTH];
 };
 
-// A task that had the CPU that a thread was waiting for.
-struct cpu_holder {
-  __u8 known;
-  __u8 idle;
+// Some task of the host had a CPU while a JVM was in a safepoint. It has no origin, being of interest to any JVM.
+struct tenancy_event {
+  __u32 type;
+  __u32 cpu;
+  __u64 since_ns;  // May be too early, if it is before the safepoint.
+  __u64 until_ns;
   __s32 pid;  // 0 if it is outside jvmscope's pid namespace.
   __s32 tid;
   char process[COMM_LENGTH];
@@ -96,17 +98,13 @@ struct span_event {
   __u8 reclaiming;
   __u8 next_state;
   __u8 stance;
+  __u16 cpu;  // Of a wait for a CPU: which one.
   __u64 since_ns;
   __u64 until_ns;
 
   // Of a wait for a CPU, the part that was throttling. Of running, the part that the hypervisor or interrupts took.
   __u64 excluded_ns;
   struct thread_counts counts;
-
-  // Of a wait for a CPU: who had it as the wait began, and who had it last and for how long.
-  struct cpu_holder first_holder;
-  struct cpu_holder last_holder;
-  __u64 last_holder_ns;
 };
 
 // A thread blocked during a safepoint, and not to wait for another thread. It comes before the span of that stretch.

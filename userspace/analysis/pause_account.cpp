@@ -170,7 +170,6 @@ class Accountant {
   bool is_rival(const Stretch& stretch, Part part) const {
     if (!stretch.has_detail() || std::cmp_greater_equal(stretch.detail(), pause_.holders_size())) return false;
     const records::CpuHolder& holder = pause_.holders(static_cast<int>(stretch.detail()));
-    if (holder.idle()) return false;
     // While the application is being woken, its threads take the CPU because they can run again.
     if (holder.pid() != pid_) return true;
     return part != Part::wake && std::ranges::none_of(pause_.threads(), [&](const PauseThread& thread) {

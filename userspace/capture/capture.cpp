@@ -115,6 +115,9 @@ void Capture::on_event(event_type type, std::span<const std::byte> bytes) {
         found->second->threads().on_java_exit(event);
       break;
     }
+    case EVENT_TENANCY:
+      for (const auto& [pid, process] : processes_) process->pauses().add(copy_of<tenancy_event>(bytes));
+      break;
     default:
       if (FollowedProcess* process = find_jvm(copy_of<event_origin>(bytes).jvm)) process->pauses().add(type, bytes);
   }

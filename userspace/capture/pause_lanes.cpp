@@ -13,8 +13,9 @@ using records::Stretch;
 /// Writes the lane of one thread between two moments.
 class PauseLanes::LaneWriter {
  public:
-  LaneWriter(records::Pause& pause, records::PauseThread& lane, uint64_t begin_ns, uint64_t end_ns)
-      : pause_(pause), lane_(lane), begin_ns_(begin_ns), end_ns_(end_ns) {}
+  LaneWriter(const Tenancies& tenancies, records::Pause& pause, records::PauseThread& lane, uint64_t begin_ns,
+             uint64_t end_ns)
+      : tenancies_(tenancies), pause_(pause), lane_(lane), begin_ns_(begin_ns), end_ns_(end_ns) {}
 
   void write(const Thread& thread, const thread_counts& before, const thread_counts& after) {
     position_ns_ = std::clamp<uint64_t>(thread.steps.front().span.since_ns, begin_ns_, end_ns_);
@@ -25,6 +26,7 @@ class PauseLanes::LaneWriter {
     Step tail{{}, thread.open_block};
     tail.span.state = thread.steps.back().span.next_state;
     tail.span.until_ns = end_ns_;
+    tail.span.cpu = UINT16_MAX;
     tail.span.excluded_ns = tail.span.state == STATE_THROTTLED ? end_ns_ : 0;
     add(tail);
 
@@ -47,15 +49,8 @@ class PauseLanes::LaneWriter {
       append(span.reclaiming != 0 ? Stretch::RECLAIMING : Stretch::RUNNING, records::USER, length - excluded);
       append(Stretch::STOLEN, records::RUNQUEUE, excluded);
     } else if (span.state <= STATE_THROTTLED) {
-      // The last holder is known to have had the CPU for so long. The first stands for any that came between.
-      const bool two_holders = span.first_holder.known != 0;
-      const uint64_t waited = length - excluded;
-      const uint64_t last = !two_holders                 ? waited
-                            : span.last_holder.idle != 0 ? 0
-                                                         : std::min<uint64_t>(span.last_holder_ns, waited);
       append(Stretch::THROTTLED, records::THROTTLED, excluded);
-      if (last < waited) append(Stretch::RUNQUEUE, records::RUNQUEUE, waited - last, index_of(span.first_holder));
-      if (last > 0) append(Stretch::RUNQUEUE, records::RUNQUEUE, last, index_of(span.last_holder));
+      add_wait(span.cpu, until_ns - length + excluded, until_ns);
     } else {
       append(blocked_activity(step), microstate_of(span.state, records::VM), length, step.block);
     }
@@ -80,26 +75,37 @@ class PauseLanes::LaneWriter {
     if (detail) stretch.set_detail(*detail);
   }
 
-  std::optional<uint32_t> index_of(const cpu_holder& holder) {
-    if (holder.known == 0) return std::nullopt;
-    const bool idle = holder.idle != 0;
-    const std::string thread = idle ? "" : valid_utf8(text_of(holder.thread));
+  /// Whatever no tenancy covers, the CPU was waking up or had only short visitors.
+  void add_wait(uint32_t cpu, uint64_t from_ns, uint64_t to_ns) {
+    if (const auto on_cpu = tenancies_.find(cpu); on_cpu != tenancies_.end()) {
+      auto tenancy = std::ranges::upper_bound(on_cpu->second, from_ns, {}, &tenancy_event::until_ns);
+      for (; tenancy != on_cpu->second.end() && tenancy->since_ns < to_ns && from_ns < to_ns; ++tenancy) {
+        const uint64_t start_ns = std::max<uint64_t>(tenancy->since_ns, from_ns);
+        const uint64_t end_ns = std::clamp<uint64_t>(tenancy->until_ns, start_ns, to_ns);
+        append(Stretch::RUNQUEUE, records::RUNQUEUE, start_ns - from_ns);
+        append(Stretch::RUNQUEUE, records::RUNQUEUE, end_ns - start_ns, index_of(*tenancy));
+        from_ns = end_ns;
+      }
+    }
+    append(Stretch::RUNQUEUE, records::RUNQUEUE, to_ns - from_ns);
+  }
+
+  uint32_t index_of(const tenancy_event& tenancy) {
+    const std::string thread = valid_utf8(text_of(tenancy.thread));
     const auto found = std::ranges::find_if(pause_.holders(), [&](const records::CpuHolder& known) {
-      return known.idle() == idle && (idle || (known.tid() == holder.tid && known.thread() == thread));
+      return known.tid() == tenancy.tid && known.thread() == thread;
     });
     if (found != pause_.holders().end()) return found - pause_.holders().begin();
 
     records::CpuHolder& added = *pause_.add_holders();
-    added.set_idle(idle);
-    if (!idle) {
-      added.set_pid(holder.pid);
-      added.set_tid(holder.tid);
-      added.set_process(valid_utf8(text_of(holder.process)));
-      added.set_thread(thread);
-    }
+    added.set_pid(tenancy.pid);
+    added.set_tid(tenancy.tid);
+    added.set_process(valid_utf8(text_of(tenancy.process)));
+    added.set_thread(thread);
     return pause_.holders_size() - 1;
   }
 
+  const Tenancies& tenancies_;
   records::Pause& pause_;
   records::PauseThread& lane_;
   uint64_t begin_ns_;
@@ -159,10 +165,10 @@ uint64_t PauseLanes::write(const safepoint_event& safepoint, const Identify& ide
     records::PauseThread lane;
     if (!identify(thread.steps.front().span.origin, *lane.mutable_identity())) continue;
     if (serial == vm_thread) {
-      LaneWriter(pause, lane, safepoint.begin_ns, end_ns)
+      LaneWriter(tenancies_, pause, lane, safepoint.begin_ns, end_ns)
           .write(thread, safepoint.counts_before, safepoint.counts_after);
     } else if (lane.identity().kind() == records::GC) {
-      LaneWriter(pause, lane, safepoint.begin_ns, end_ns)
+      LaneWriter(tenancies_, pause, lane, safepoint.begin_ns, end_ns)
           .write(thread, thread.steps.front().span.counts, thread.steps.back().span.counts);
     } else {
       continue;
@@ -174,7 +180,8 @@ uint64_t PauseLanes::write(const safepoint_event& safepoint, const Identify& ide
   if (straggler == nullptr || !identify(straggler->steps.front().span.origin, identity)) return 0;
   records::PauseThread& lane = *pause.mutable_straggler()->mutable_thread();
   *lane.mutable_identity() = std::move(identity);
-  LaneWriter(pause, lane, safepoint.begin_ns, std::clamp<uint64_t>(last_arrival_ns, safepoint.begin_ns, end_ns))
+  LaneWriter(tenancies_, pause, lane, safepoint.begin_ns,
+             std::clamp<uint64_t>(last_arrival_ns, safepoint.begin_ns, end_ns))
       .write(*straggler, straggler->steps.front().span.counts, straggler->steps.back().span.counts);
   return straggler->steps.front().span.origin.serial;
 }

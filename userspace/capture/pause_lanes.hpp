@@ -17,6 +17,7 @@ class PauseLanes {
   using Identify = std::function<bool(const event_origin&, records::ThreadIdentity&)>;
 
   void add(const span_event& span);
+  void add(const tenancy_event& tenancy) { tenancies_[tenancy.cpu].push_back(tenancy); }
 
   /// Why a thread has just blocked, which goes with its next span.
   void add(uint64_t serial, records::Block block);
@@ -35,6 +36,8 @@ class PauseLanes {
     std::optional<uint32_t> open_block;
   };
 
+  using Tenancies = std::map<uint32_t, std::vector<tenancy_event>>;  // By CPU, in the order of their ends.
+
   class LaneWriter;
 
   /// When a Java thread that was holding the safepoint up ceased to.
@@ -42,6 +45,7 @@ class PauseLanes {
 
   std::map<uint64_t, Thread> threads_;  // By serial.
   std::vector<records::Block> blocks_;
+  Tenancies tenancies_;
 };
 
 }  // namespace jvmscope::capture

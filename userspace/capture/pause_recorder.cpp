@@ -75,6 +75,11 @@ void PauseRecorder::add(event_type type, std::span<const std::byte> bytes) {
   }
 }
 
+void PauseRecorder::add(const tenancy_event& tenancy) {
+  // Until one of its threads has changed state, none can be waiting for a CPU.
+  if (evidence_.epoch % 2 != 0 && ++evidence_.events <= max_events_per_pause) evidence_.lanes.add(tenancy);
+}
+
 void PauseRecorder::add_concurrent(const phase_event& mark) {
   std::vector<phase_event>& open = open_concurrent_[mark.origin.serial];
   if (mark.mark == MARK_CONCURRENT_BEGIN) {

@@ -18,8 +18,9 @@ class PauseRecorder {
 
   explicit PauseRecorder(Pid pid) : pid_(pid) {}
 
-  /// Takes any event of pause_events.h.
+  /// Takes any event of pause_events.h that has an origin.
   void add(event_type type, std::span<const std::byte> bytes);
+  void add(const tenancy_event& tenancy);
 
   /// Emits what is complete. Threads are named only now, so that the exits that followed in the ring are known.
   void flush(PauseDecoder& decoder, const PauseLanes::Identify& identify, const Emit& emit);

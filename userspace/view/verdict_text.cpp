@@ -56,9 +56,8 @@ struct Case {
 VerdictText gc_work(const Case& c) {
   std::string evidence = c.work();
   if (c.account().efficiency && c.account().workers > 1) {
-    evidence += fmt::format(", {} of it on {} workers that were {:.0f}% busy",
-                            format_duration(c.account().total(PauseAccount::parallel)), c.account().workers,
-                            *c.account().efficiency * 100);
+    evidence += fmt::format("; the {} workers ran for {:.0f}% of their {}", c.account().workers,
+                            *c.account().efficiency * 100, format_duration(c.account().total(PauseAccount::parallel)));
   }
   return {evidence, ""};
 }
