@@ -1,6 +1,7 @@
 #include "symbolizer/classes.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "symbolizer/unsigned5.hpp"
 
@@ -25,10 +26,22 @@ Result<Classes> Classes::create(const Memory& memory, const VmStructs& structs) 
   return Classes(memory, structs, layout);
 }
 
-Result<Address> Classes::well_known(std::string_view name) const {
+Result<Address> Classes::well_known_slot(std::string_view name) const {
   const auto since_17 = fmt::format("vmClasses::_klasses[static_cast<int>(vmClassID::{}_klass_knum)]", name);
   const auto until_16 = fmt::format("SystemDictionary::_well_known_klasses[SystemDictionary::{}_klass_knum]", name);
-  return memory_->follow(TRY(structs_->address({since_17, until_16})));
+  return structs_->address({since_17, until_16});
+}
+
+Result<Address> Classes::well_known(std::string_view name) const {
+  return memory_->follow(TRY(well_known_slot(name)));
+}
+
+// They are all in one array, which starts with Object, though only a few of its slots are exported.
+Result<Address> Classes::preloaded(std::string_view class_name) const {
+  for (const Address klass : TRY(memory_->read<std::array<Address, 256>>(TRY(well_known_slot("Object"))))) {
+    if (klass && name(klass) == class_name) return klass;
+  }
+  return fail("this JVM has not loaded {}", class_name);
 }
 
 Result<std::string> Classes::symbol(Address symbol) const {

@@ -42,6 +42,9 @@ class Classes {
   /// One of the classes that the JVM itself relies on, by its name there: "Thread", "String".
   Result<Address> well_known(std::string_view name) const;
 
+  /// Any class that the JVM loads for itself as it starts, by its name in the JVM's spelling.
+  Result<Address> preloaded(std::string_view class_name) const;
+
   /// The bytes of a Symbol, which are modified UTF-8.
   Result<std::string> symbol(Address symbol) const;
 
@@ -61,6 +64,7 @@ class Classes {
   Classes(const Memory& memory, const VmStructs& structs, ClassLayout layout)
       : memory_(&memory), structs_(&structs), layout_(layout) {}
 
+  Result<Address> well_known_slot(std::string_view name) const;
   template <class Element>
   Result<std::vector<Element>> metadata_array(Address klass, std::string_view member) const;
   Result<std::vector<PackedField>> read_field_table(Address klass) const;

@@ -39,6 +39,7 @@ class ElfFile {
   static Result<ElfFile> open(Descriptor file);
 
   const Descriptor& file() const { return file_; }
+  Elf* handle() const { return elf_.get(); }
 
   /// The functions and objects of both symbol tables.
   std::span<const Symbol> symbols() const { return symbols_; }

@@ -26,7 +26,8 @@ std::vector<Mapping> parse_mappings(std::string_view maps) {
   while (!maps.empty()) {
     std::string_view line = maps.substr(0, maps.find('\n'));
     maps.remove_prefix(std::min(line.size() + 1, maps.size()));
-    const size_t slash = line.find(" /");
+    size_t slash = line.find(" /");
+    if (slash == std::string_view::npos && line.ends_with(vdso_path)) slash = line.rfind(' ');
     if (slash == std::string_view::npos) continue;
     if (line.ends_with(deleted)) line.remove_suffix(deleted.size());
 

@@ -20,7 +20,9 @@ struct Mapping {
   std::string_view file_name() const { return std::string_view(path).substr(path.rfind('/') + 1); }
 };
 
-/// The mappings of files in the text of /proc/PID/maps.
+inline constexpr std::string_view vdso_path = "[vdso]";
+
+/// The mappings of files, and the vDSO, in the text of /proc/PID/maps.
 std::vector<Mapping> parse_mappings(std::string_view maps);
 
 Result<std::vector<Mapping>> read_mappings(Pid pid);

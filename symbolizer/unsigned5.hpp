@@ -26,6 +26,12 @@ class Unsigned5Reader {
     return value;
   }
 
+  /// Some streams have plain bytes between their numbers.
+  Result<uint8_t> next_byte() {
+    if (bytes_.empty()) return fail("an UNSIGNED5 stream ends early");
+    return std::exchange(bytes_, bytes_.subspan(1)).front();
+  }
+
  private:
   std::span<const uint8_t> bytes_;
   uint32_t bias_;
