@@ -37,6 +37,24 @@ static __always_inline __u64 probe_argument(struct pt_regs* regs) {
   return value;
 }
 
+static __always_inline __u64 stack_pointer_of(const struct pt_regs* regs) {
+  return regs->rsp;
+}
+
+static __always_inline bool is_in_kernel(const struct pt_regs* regs) {
+  return (__s64)regs->rip < 0;
+}
+
+// In the order of the symbolizer's Cursor and InterpreterRegisters.
+static __always_inline void copy_registers(const struct pt_regs* regs, __u64 top[3], __u64 interpreter[3]) {
+  top[0] = regs->rsp;
+  top[1] = regs->rip;
+  top[2] = regs->rbp;
+  interpreter[0] = regs->rax;
+  interpreter[1] = regs->rbx;
+  interpreter[2] = regs->r13;
+}
+
 // Orders two stores for a reader on another CPU. The CPU does that itself, so only the compiler needs telling.
 static __always_inline void store_fence(void) {
   barrier();

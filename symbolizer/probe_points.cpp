@@ -147,4 +147,23 @@ ProbePoints find_probe_points(const ElfFile& libjvm) {
   return points;
 }
 
+// These tell JFR, and are called even if it is off. JDK 8 has the second name of each.
+std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm) {
+  ProbePoints points;
+  Finder find(libjvm, points);
+  for (const char* prefix :
+       {"_ZN11AllocTracer27send_allocation_in_new_tlabE", "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE",
+        "_ZN11AllocTracer28send_allocation_outside_tlabE", "_ZN11AllocTracer34send_allocation_outside_tlab_eventE"}) {
+    find.function(Moment::allocation, prefix);
+  }
+  // The kernel emulates the `push` that follows an `endbr64`, but would step through that, at four times the cost.
+  constexpr uint32_t endbr64 = 0xFA1E0FF3;
+  for (ProbePoints::Site& site : points.sites) {
+    uint32_t code = 0;
+    const bool read = pread(libjvm.file().get(), &code, sizeof code, static_cast<off_t>(site.file_offset)) > 0;
+    if (read && code == endbr64) site.file_offset += sizeof code;
+  }
+  return points.sites;
+}
+
 }  // namespace jvmscope::symbolizer

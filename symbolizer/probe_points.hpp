@@ -11,6 +11,7 @@ enum class Tier { usdt, symbols, counters };
 /// Each with its argument, if it has one.
 enum class Moment {
   thread_exit,  // The JavaThread, after its last allocation.
+  allocation,   // The class of an object that did not fit in its TLAB.
 
   pause_name,  // A name, as for the two beginnings.
   phase_end,
@@ -67,5 +68,8 @@ struct ProbePoints {
 };
 
 ProbePoints find_probe_points(const ElfFile& libjvm);
+
+/// Those of Moment::allocation, which only profiles need. None if the build has no symbols.
+std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm);
 
 }  // namespace jvmscope::symbolizer

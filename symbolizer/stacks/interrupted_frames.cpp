@@ -66,12 +66,20 @@ StackWalk::Attempt StackWalk::from_stub(const CodeSite& site, Cursor at) {
     }
   }
   const bool near = at.fp >= at.sp && at.fp < at.sp + 16 * stub_slack;
-  const std::array callers{Cursor{at.sp + word_size, on_top, at.fp},
-                           site.blob->frame_size != 0 ? caller_at(at.sp + site.blob->frame_size) : Cursor(),
-                           copy_.word(at.sp) == at.fp ? caller_at(at.sp + 2 * word_size) : Cursor(),
-                           near ? caller_at(at.fp + 2 * word_size) : Cursor()};
+  const std::array callers{
+      Cursor{at.sp + word_size, on_top, at.fp},
+      site.blob->frame_size != 0 ? caller_at(at.sp + site.blob->frame_size) : Cursor(),
+      copy_.word(at.sp) == at.fp ? caller_at(at.sp + 2 * word_size) : Cursor(),
+      near ? caller_at(at.fp + 2 * word_size) : Cursor(),
+      // The barrier at a method's entry pushes a word before it builds its frame.
+      near ? Cursor{at.fp + 3 * word_size, copy_.word(at.fp + 2 * word_size), copy_.word(at.fp)} : Cursor()};
   for (const Cursor& caller : callers) {
     if (const Attempt ending = try_caller(caller, false)) return ending;
+  }
+  // The JVM calls a few stubs itself.
+  for (const Cursor& caller : {callers[0], callers[3]}) {
+    if (!caller.pc || jvm_.cache_.holds(caller.pc)) continue;
+    if (const Attempt ending = attempt([&] { return from_native(caller, Use::returned_to); })) return ending;
   }
   for (Address slot = at.sp + word_size; slot < at.sp + stub_slack; slot = slot + word_size) {
     if (const Attempt ending = try_caller({slot + word_size, copy_.word(slot), at.fp}, false)) return ending;

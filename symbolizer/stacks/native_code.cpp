@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "symbolizer/debug_file.hpp"
 #include "symbolizer/stacks/x86.hpp"
 #include "userspace/base/text.hpp"
 
@@ -102,6 +103,7 @@ const NativeSite* NativeCode::find(Address pc, Clock::time_point time) {
 Result<std::unique_ptr<NativeCode::Library>> NativeCode::open(const Mapping& mapping) const {
   ElfFile elf = TRY(
       ElfFile::open(TRY(mapping.path == vdso_path ? copy_to_file(memory_, mapping) : open_mapped_file(pid_, mapping))));
+  add_debug_symbols(elf, pid_, mapping.path);
   Dwarf_CFI* table = dwarf_getcfi_elf(elf.handle());
   std::vector symbols(elf.symbols().begin(), elf.symbols().end());
   // Of several names for one function the last is taken, and the shortest is the one that people know.

@@ -4,22 +4,26 @@ namespace jvmscope::symbolizer {
 
 Ending StackWalk::run() {
   const Cursor anchor = resolve(snapshot_.anchor);
-  Cursor at = snapshot_.top;
-  if (!at.pc || (anchor.sp && !detail_.native && !jvm_.cache_.holds(at.pc))) {
-    return anchor.sp ? from_complete(anchor) : Ending::broken;
+  const Cursor top = snapshot_.top;
+  Attempt ending;
+  if (jvm_.cache_.holds(top.pc)) {
+    ending = attempt([&] { return from_interrupted(top, Use::interrupted); });
+  } else if (top.pc && (detail_.native || !anchor.sp)) {
+    ending = from_native(top, Use::interrupted);
   }
-
-  Use use = Use::interrupted;
-  if (!jvm_.cache_.holds(at.pc)) {
-    const auto ending = leave_native(at, use, anchor.sp);
-    if (anchor.sp) return from_complete(anchor);
-    if (ending) return *ending;
-    use = Use::returned_to;  // Java code calls some functions without leaving an anchor.
-  }
-  if (const Attempt ending = attempt([&] { return from_interrupted(at, use); })) return *ending;
-  if (anchor.sp) return from_complete(anchor);
+  if (!ending && anchor.sp) return from_complete(anchor);
+  if (ending.value_or(Ending::broken) != Ending::broken) return *ending;
   if (furthest_.size() > stack_.frames.size()) stack_.frames = furthest_;
   return Ending::broken;
+}
+
+Ending StackWalk::from_native(Cursor at, Use use) {
+  const Cursor anchor = resolve(snapshot_.anchor);
+  const auto ending = leave_native(at, use, anchor.sp);
+  if (anchor.sp) return from_complete(anchor);
+  if (ending) return *ending;
+  // Java code calls some functions without leaving an anchor.
+  return attempt([&] { return from_interrupted(at, Use::returned_to); }).value_or(Ending::broken);
 }
 
 // Null unless it is an anchor of this stack. The pc is often left for whoever needs it to fetch.
@@ -187,7 +191,8 @@ const CodeSite* StackWalk::find_return_site(const StackCopy& copy, Cursor at) {
 void StackWalk::add(const CodeSite& site, Cursor at) {
   if (!site.blob->method && !detail_.native) return;
   for (size_t i = 0; detail_.activations && i < site.monitors.size(); ++i) {
-    if (site.monitors[i]) stack_.activations.push_back({stack_.frames.size() + i, at, site.monitors[i], site.blob->objects});
+    if (site.monitors[i])
+      stack_.activations.push_back({stack_.frames.size() + i, at, site.monitors[i], site.blob->objects});
   }
   for (const FrameId frame : site.frames) stack_.frames.push_back(frame);
 }

@@ -23,6 +23,7 @@ class StackWalk {
   using Attempt = std::optional<Ending>;
 
   // stack_walk.cpp: complete frames.
+  Ending from_native(Cursor at, Use use);
   std::optional<Ending> leave_native(Cursor& at, Use use, Address limit);
   Cursor resolve(Cursor anchor) const;
   Ending from_complete(Cursor at);

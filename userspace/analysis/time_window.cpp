@@ -1,5 +1,7 @@
 #include "userspace/analysis/time_window.hpp"
 
+#include <algorithm>
+
 namespace jvmscope::analysis {
 namespace {
 
@@ -38,7 +40,16 @@ Result<> TimeWindow::add(const records::Record& record, const records::Sink& sin
   if ((from_ || to_) && record.has_process() && !std::exchange(placed_, true)) TRY(place(record));
   const bool early = record.time_ns() < from_ns_;
   const bool late = record.time_ns() > to_ns_;
-  if ((!early && !late) || record.has_end() || (early && record.has_description())) {
+  if (record.has_samples() && (from_ || to_)) {
+    // Samples come in batches, and each has a time of its own.
+    records::Record within = record;
+    auto& samples = *within.mutable_samples()->mutable_samples();
+    const auto outside = [&](const records::Sample& sample) {
+      return record.time_ns() - sample.age_ns() < from_ns_ || record.time_ns() - sample.age_ns() > to_ns_;
+    };
+    samples.erase(std::remove_if(samples.begin(), samples.end(), outside), samples.end());
+    if (!samples.empty()) sink(within);
+  } else if ((!early && !late) || record.has_dictionary() || record.has_end() || (early && record.has_description())) {
     sink(record);
   } else if (early && record.has_threads()) {
     records::Record baseline = record;

@@ -1,3 +1,4 @@
 pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf)
-add_layer(capture host records PkgConfig::bpf)
+find_library(PFM pfm REQUIRED)
+add_layer(capture host records PkgConfig::bpf ${PFM})
 add_dependencies(capture skeleton)

@@ -20,6 +20,7 @@ constexpr std::array<std::string_view, LOSS_COUNT> loss_names{
     "details of pauses, which are left without threads, phases and verdict",
     "safepoints",
     "concurrent phases and allocation stalls",
+    "samples of stacks, which came faster than they could be unwound",
 };
 
 }  // namespace
@@ -64,9 +65,8 @@ Result<bool> Capture::read(const records::Sink& sink) {
   const bool first = next_sample_ns_ == 0;
   if (!first && !stopping_) wait(std::min(next_sample_ns_, end_ns_));
   for (const auto& [pid, process] : processes_) process->catch_up();
-  drain_events();
-
   const int64_t now_ns = monotonic_ns();
+  drain_events();
   if (first) {
     next_sample_ns_ = now_ns;
     if (options_.duration) end_ns_ = now_ns + options_.duration->count();
@@ -75,6 +75,7 @@ Result<bool> Capture::read(const records::Sink& sink) {
   const bool due = now_ns >= next_sample_ns_;
   // After a stall, such as a blocked pipe, the missed samples are not made up for.
   if (due) next_sample_ns_ += ((now_ns - next_sample_ns_) / options_.interval.count() + 1) * options_.interval.count();
+  for (const auto& [pid, process] : processes_) process->emit_stacks(now_ns, false);
   sample(due || last, first);
 
   if (!last && (everything_ || !processes_.empty())) {
@@ -87,7 +88,11 @@ Result<bool> Capture::read(const records::Sink& sink) {
 
 void Capture::wait(int64_t until_ns) {
   Duration longest = drain_period;
+  // What a JVM did last cannot be unwound once it is gone, so that is kept to a small part of the whole.
+  if (options_.sampling.recorded())
+    longest = std::clamp(Duration(monotonic_ns() - began_ns_) / 100, 5ms + 0ns, longest / 2);
   std::vector<pollfd> waits{{kernel_->events_fd(), POLLIN, 0}, {options_.wake_fd, POLLIN, 0}};
+  if (const SampleFeed* samples = kernel_->samples()) waits.push_back({samples->fd(), POLLIN, 0});
   for (const auto& [pid, process] : processes_) {
     if (process->pidfd()) waits.push_back({process->pidfd().get(), POLLIN, 0});
     if (process->is_starting()) longest = start_up_period;
@@ -98,7 +103,16 @@ void Capture::wait(int64_t until_ns) {
 
 void Capture::drain_events() {
   kernel_->drain_events(std::bind_front(&Capture::on_event, this));
+  drain_samples();
   for (const auto& [pid, process] : processes_) process->emit_pauses();
+}
+
+void Capture::drain_samples() {
+  if (kernel_->samples() == nullptr) return;
+  kernel_->samples()->drain([&](const sample_head& head) {
+    FollowedProcess* process = find_jvm(head.jvm);
+    if (process != nullptr && process->sampler() != nullptr) process->sampler()->add(head);
+  });
 }
 
 void Capture::on_event(event_type type, std::span<const std::byte> bytes) {

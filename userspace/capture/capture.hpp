@@ -34,6 +34,7 @@ class Capture final : public records::Source {
   FollowedProcess* find_jvm(JvmIndex index);
   void wait(int64_t until_ns);
   void drain_events();
+  void drain_samples();
   void on_event(event_type type, std::span<const std::byte> bytes);
   void sample(bool everyone, bool baseline);
   void emit_losses(int64_t now_ns);
@@ -48,6 +49,7 @@ class Capture final : public records::Source {
 
   bool everything_ = false;
   bool stopping_ = false;
+  int64_t began_ns_ = monotonic_ns();
   int64_t next_sample_ns_ = 0;
   int64_t end_ns_ = INT64_MAX;
   std::array<uint64_t, LOSS_COUNT> reported_losses_{};

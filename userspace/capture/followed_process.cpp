@@ -55,6 +55,7 @@ void FollowedProcess::look_for_jvm() {
   }
   if (jvm_->hotspot() != nullptr || !jvm_->attach()) return;
   threads_.set_jvm(*jvm_);
+  if (kernel_.samples() != nullptr) sampler_ = JvmSampler::start(kernel_, pid_, *jvm_, threads_);
   description_due_ = true;
 }
 
@@ -86,6 +87,13 @@ void FollowedProcess::emit_description() {
   }
   described_jvm_ = jvm_ && jvm_->has_libjvm() && !is_starting();
   if (described_jvm_) jvm_->describe(*process.mutable_jvm());
+  const std::string unsampled = !sampler_   ? "stacks are not sampled: " + sampler_.error().message
+                                : *sampler_ ? (*sampler_)->limitation()
+                                            : "";
+  if (described_jvm_ && !unsampled.empty()) {
+    std::string& limitation = *process.mutable_jvm()->mutable_limitation();
+    limitation += (limitation.empty() ? "" : "; ") + valid_utf8(unsampled);
+  }
   description_due_ = false;
   // Stamped with the earliest time that is in order: the pauses that are waiting to be drained come after it.
   emitter_.emit(record, followed_ns_);
@@ -143,6 +151,14 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   return !exited;
 }
 
+void FollowedProcess::emit_stacks(int64_t now_ns, bool last) {
+  if (sampler() == nullptr) return;
+  sampler()->flush(now_ns, last, [&](records::Record& record) {
+    *record.mutable_process() = id_;
+    emitter_.emit(record, now_ns);
+  });
+}
+
 void FollowedProcess::emit_loss(std::string_view what, int64_t count, int64_t now_ns) {
   records::Record record = new_record();
   record.mutable_loss()->set_what(std::string(what));
@@ -151,6 +167,7 @@ void FollowedProcess::emit_loss(std::string_view what, int64_t count, int64_t no
 }
 
 void FollowedProcess::emit_end(bool exited, int64_t now_ns) {
+  emit_stacks(now_ns, true);
   records::Record record = new_record();
   record.mutable_end()->set_exited(exited);
   emitter_.emit(record, now_ns);

@@ -3,6 +3,7 @@
 
 #include "userspace/capture/clock.hpp"
 #include "userspace/capture/pause_recorder.hpp"
+#include "userspace/capture/sampling/jvm_sampler.hpp"
 #include "userspace/capture/thread_tracker.hpp"
 #include "userspace/host/process.hpp"
 #include "userspace/records/source.hpp"
@@ -52,6 +53,12 @@ class FollowedProcess {
   /// Call it after each drain of the events.
   void emit_pauses();
 
+  /// Null unless its stacks are being sampled.
+  JvmSampler* sampler() { return sampler_ ? sampler_->get() : nullptr; }
+
+  /// Emits the samples that have been drained, which must be all up to `now_ns`.
+  void emit_stacks(int64_t now_ns, bool last);
+
   /// The two steps of ThreadTracker. `emit_sample` returns false if the process has exited.
   void prepare_sample();
   bool emit_sample(int64_t now_ns, bool baseline);
@@ -78,6 +85,7 @@ class FollowedProcess {
   std::unique_ptr<JvmTarget> jvm_;
   ThreadTracker threads_;
   PauseRecorder pauses_;
+  Result<std::unique_ptr<JvmSampler>> sampler_;
 
   int64_t followed_ns_ = monotonic_ns();
   int64_t complete_sample_ns_ = 0;

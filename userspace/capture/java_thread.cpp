@@ -1,6 +1,5 @@
 #include "userspace/capture/java_thread.hpp"
 
-#include "symbolizer/thread_kind.hpp"
 #include "userspace/base/text.hpp"
 
 namespace jvmscope::capture {
@@ -8,16 +7,16 @@ namespace {
 
 using symbolizer::Address;
 
-records::ThreadKind to_record(symbolizer::ThreadKind kind) {
-  constexpr std::array kinds{records::NATIVE, records::JAVA, records::GC, records::COMPILER, records::VM};
-  return kinds.at(static_cast<size_t>(kind));
-}
-
 std::string kernel_name(const thread_slot& slot) {
   return valid_utf8({slot.comm, strnlen(slot.comm, sizeof slot.comm)});
 }
 
 }  // namespace
+
+records::ThreadKind to_record(symbolizer::ThreadKind kind) {
+  constexpr std::array kinds{records::NATIVE, records::JAVA, records::GC, records::COMPILER, records::VM};
+  return kinds.at(static_cast<size_t>(kind));
+}
 
 void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* threads) {
   if (threads == nullptr) {

@@ -4,10 +4,13 @@
 #include <optional>
 
 #include "bpf/abi/events.h"
+#include "symbolizer/thread_kind.hpp"
 #include "symbolizer/threads.hpp"
 #include "userspace/records/threads.pb.h"
 
 namespace jvmscope::capture {
+
+records::ThreadKind to_record(symbolizer::ThreadKind kind);
 
 class JavaThread {
  public:

@@ -31,6 +31,9 @@ class JvmTarget {
   const symbolizer::Memory& memory() const { return memory_; }
   const jvm_context& context() const { return kernel_.jvm(index_); }
 
+  /// Once `hotspot` is not null.
+  const symbolizer::Libjvm& libjvm() const { return *libjvm_; }
+
   /// Both are null until they can be had.
   const symbolizer::Hotspot* hotspot() const { return hotspot_ ? &*hotspot_ : nullptr; }
   PauseDecoder* pause_decoder() { return pause_decoder_ ? &*pause_decoder_ : nullptr; }

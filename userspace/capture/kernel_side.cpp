@@ -7,6 +7,7 @@
 
 #include <atomic>
 
+#include "bpf/abi/samples.h"
 #include "bpf/skeletons/jvmscope.skel.h"
 #include "userspace/capture/probes.hpp"
 #include "userspace/capture/requirements.hpp"
@@ -49,6 +50,7 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   bpf_program__set_autoload(skeleton->progs.on_signal, options.count_signals);
   bpf_program__set_autoload(skeleton->progs.on_page_fault, options.probes);
   prepare_probe_programs(*skeleton);
+  SampleFeed::select_programs(*skeleton, options.sampling);
   if (jvmscope_bpf__load(skeleton) != 0 || jvmscope_bpf__attach(skeleton) != 0) {
     return fail(
         "the kernel refused the BPF programs ({}): jvmscope needs Linux 5.15 or later, not in lockdown; "
@@ -75,10 +77,12 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   };
   kernel->events_ = ring_buffer__new(bpf_map__fd(skeleton->maps.events), deliver, kernel.get(), nullptr);
   if (kernel->events_ == nullptr) return fail_errno("cannot map the BPF ring buffer");
+  if (options.sampling.any()) kernel->samples_ = TRY(SampleFeed::start(*skeleton, options.sampling));
   return kernel;
 }
 
 KernelSide::~KernelSide() {
+  samples_.reset();
   ring_buffer__free(events_);
   if (!slots_.empty()) munmap(slots_.data(), slots_.size_bytes());
   if (!jvms_.empty()) munmap(jvms_.data(), jvms_.size_bytes());
@@ -129,9 +133,13 @@ Result<> KernelSide::watch_safepoint_counters() {
   return attach_to_tracepoint(skeleton_->progs.look_at_counters, "sched_waking");
 }
 
+SlotIndex KernelSide::slots_used() const {
+  return std::min<uint32_t>(std::atomic_ref(skeleton_->bss->slots_used), MAX_THREADS);
+}
+
 std::vector<SlotIndex> KernelSide::take_changed() {
   __u8* flags = skeleton_->bss->changed;
-  __u8* const end = flags + std::min<uint32_t>(std::atomic_ref(skeleton_->bss->slots_used), MAX_THREADS);
+  __u8* const end = flags + slots_used();
   std::vector<SlotIndex> changed;
   for (__u8* flag = flags; (flag = static_cast<__u8*>(std::memchr(flag, 1, end - flag))) != nullptr; ++flag) {
     std::atomic_ref(*flag).store(0);

@@ -9,6 +9,7 @@
 #include "bpf/abi/jvm.h"
 #include "userspace/base/descriptor.hpp"
 #include "userspace/capture/options.hpp"
+#include "userspace/capture/sampling/sample_feed.hpp"
 
 struct bpf_program;
 struct jvmscope_bpf;
@@ -56,6 +57,12 @@ class KernelSide {
   /// Starts looking at the counters of the JVMs whose contexts name a VM thread.
   Result<> watch_safepoint_counters();
 
+  /// Null unless samples were asked for.
+  SampleFeed* samples() { return samples_.get(); }
+
+  /// No slot from here on has ever been used.
+  SlotIndex slots_used() const;
+
   /// The slots that have changed since the last call.
   std::vector<SlotIndex> take_changed();
 
@@ -83,6 +90,7 @@ class KernelSide {
   Options options_;
   jvmscope_bpf* skeleton_ = nullptr;
   ring_buffer* events_ = nullptr;
+  std::unique_ptr<SampleFeed> samples_;
   const EventHandler* handler_ = nullptr;
   std::span<thread_slot> slots_;
   std::span<jvm_context> jvms_;

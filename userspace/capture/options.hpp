@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "userspace/base/ids.hpp"
+#include "userspace/capture/sampling/options.hpp"
 
 namespace jvmscope::capture {
 
@@ -17,6 +18,8 @@ struct Options {
   /// This slows every system call of the host by about 0.15 µs.
   bool count_system_calls = false;
   bool count_signals = false;
+
+  SamplingOptions sampling;
 
   /// A read returns early when this descriptor has input.
   int wake_fd = -1;

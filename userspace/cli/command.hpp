@@ -66,6 +66,8 @@ std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> top_command();
 std::unique_ptr<Command> prstat_command();
 std::unique_ptr<Command> gc_command();
+std::unique_ptr<Command> stacks_command();
+std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> record_command();
 
 }  // namespace jvmscope::cli

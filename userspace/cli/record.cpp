@@ -18,12 +18,18 @@ class Record final : public Command {
     session_.declare(usage.options);
     usage.options.push_back(
         option("-o,--output,--save", "FILE", "Default: jvmscope-DATE-TIME.jvms", session_.save, parse_text));
+    usage.options.push_back(flag("--no-samples", "Leave out the samples of CPU time and allocation", no_samples_));
     return usage;
   }
 
   Result<int> run(const Operands& operands) override {
     if (session_.save.empty())
       session_.save = fmt::format("jvmscope-{:%Y%m%d-%H%M%S}.jvms", fmt::localtime(time(nullptr)));
+    if (!no_samples_) {
+      // Off the beat of whatever the application does every 10 ms or every second.
+      session_.capture.sampling.cpu_interval = Duration(std::chrono::seconds(1)) / 51;
+      session_.capture.sampling.allocation_stride = capture::SamplingOptions::usual_allocation_stride;
+    }
     Session session = TRY(Session::open(session_, {}, operands));
     std::set<records::ProcessKey> jvms;
     int64_t pauses = 0;
@@ -44,6 +50,7 @@ class Record final : public Command {
 
  private:
   SessionOptions session_;
+  bool no_samples_ = false;
 };
 
 }  // namespace

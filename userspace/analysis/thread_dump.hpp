@@ -1,0 +1,22 @@
+// What a dump shows when its threads are taken together.
+#pragma once
+
+#include <vector>
+
+#include "userspace/records/samples.pb.h"
+
+namespace jvmscope::analysis {
+
+/// Indices into the threads of a dump.
+using ThreadGroup = std::vector<int>;
+
+/// The lock that a thread is waiting for, or null.
+const records::ThreadDump::Lock* awaited_lock(const records::ThreadDump::Thread& thread);
+
+/// Each is a cycle, in which a thread waits for a lock that the next one holds.
+std::vector<ThreadGroup> find_deadlocks(const records::ThreadDump& dump);
+
+/// With `fold`, the threads in the same state and place form one group, and the largest comes first.
+std::vector<ThreadGroup> group_threads(const records::ThreadDump& dump, bool fold);
+
+}  // namespace jvmscope::analysis

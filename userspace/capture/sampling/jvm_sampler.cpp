@@ -1,0 +1,99 @@
+#include "userspace/capture/sampling/jvm_sampler.hpp"
+
+#include <atomic>
+
+#include "userspace/records/frames.hpp"
+
+namespace jvmscope::capture {
+namespace {
+
+using records::Samples;
+
+constexpr size_t max_reach_samples = 4096;
+
+}  // namespace
+
+Result<std::unique_ptr<JvmSampler>> JvmSampler::start(KernelSide& kernel, Pid pid, const JvmTarget& jvm,
+                                                      ThreadTracker& threads) {
+  const SamplingOptions& options = kernel.options().sampling;
+  SampleFeed& feed = *kernel.samples();
+  auto observer =
+      TRY(Observer::create(pid, jvm, threads, feed.kernel_symbols(), options.blocks == SamplingOptions::Blocks::locks));
+  std::unique_ptr<JvmSampler> sampler(new JvmSampler(feed.jvm(jvm.index()), std::move(observer)));
+
+  if (options.cpu_interval) sampler->batch_.samples(Samples::CPU).set_interval(options.cpu_interval->count());
+  if (options.counter) {
+    sampler->batch_.samples(Samples::COUNTER).set_counter(options.counter->name);
+    sampler->batch_.samples(Samples::COUNTER).set_interval(static_cast<int64_t>(options.counter->period));
+  }
+  const Result<> probed = options.allocation_stride ? sampler->probe_allocations(kernel, pid, jvm) : Result<>();
+  if (!probed) sampler->limitation_ = "allocations are not sampled: " + probed.error().message;
+
+  sampler->shared_ = sampler->observer_->layout_for_kernel();
+  if (options.blocks != SamplingOptions::Blocks::none) {
+    sampler->blocked_time_.emplace(kernel, jvm.index(), *sampler->observer_, sampler->batch_);
+  }
+  std::atomic_ref(sampler->shared_.ready).store(true);
+  return sampler;
+}
+
+Result<> JvmSampler::probe_allocations(KernelSide& kernel, Pid pid, const JvmTarget& jvm) {
+  const symbolizer::ElfFile& libjvm = jvm.libjvm().elf();
+  if (kernel.options().sampling.count_objects && jvm.hotspot()->flags().is_on("DTraceAllocProbes") &&
+      !libjvm.probe_sites("hotspot", "object__alloc").empty()) {
+    batch_.samples(Samples::ALLOCATION).set_counter("object__alloc");
+    object_probe_ = TRY(kernel.samples()->probe_objects(pid, libjvm));
+    return {};
+  }
+  const auto sites = symbolizer::find_allocation_points(libjvm);
+  if (sites.empty()) return fail("this libjvm.so has no symbols");
+  allocation_probes_ = TRY(Probes::attach(kernel.skeleton(), pid, libjvm, sites));
+  return {};
+}
+
+JvmSampler::~JvmSampler() {
+  std::atomic_ref(shared_.ready).store(false);
+}
+
+void JvmSampler::add(const sample_head& head) {
+  const auto sample = [&]() -> const stack_sample& { return reinterpret_cast<const stack_sample&>(head); };
+  const auto add_as = [&](Samples::Event event) {
+    batch_.add(event, observer_->observe(sample()), static_cast<int64_t>(head.time_ns), 1,
+               static_cast<int64_t>(sample().facts.weight));
+  };
+  switch (static_cast<sample_type>(head.type)) {
+    case SAMPLE_CPU:
+      return add_as(Samples::CPU);
+    case SAMPLE_COUNTER:
+      return add_as(Samples::COUNTER);
+    case SAMPLE_ALLOCATION:
+    case SAMPLE_OBJECT:
+      return add_as(Samples::ALLOCATION);
+    case SAMPLE_REACH:
+      return add_reach_sample(sample());
+    case SAMPLE_BLOCK:
+      return blocked_time_->on_block(sample());
+    case SAMPLE_RESUME:
+      return blocked_time_->on_resume(head);
+    case SAMPLE_CHUNK:
+      return observer_->add_chunk(sample());
+  }
+}
+
+void JvmSampler::add_reach_sample(const stack_sample& sample) {
+  if (reach_samples_.size() == max_reach_samples) return;
+  ReachSample reach{sample.head.serial, static_cast<int64_t>(sample.head.time_ns), {}};
+  for (const symbolizer::FrameId frame : observer_->observe(sample).frames) {
+    reach.frames.push_back(records::display(to_record(observer_->unwinder().frames()[frame])));
+  }
+  reach_samples_.push_back(std::move(reach));
+}
+
+void JvmSampler::flush(int64_t now_ns, bool last, const SampleBatch::Emit& emit) {
+  if (last) std::atomic_ref(shared_.ready).store(false);
+  observer_->unwinder().keep_up();
+  if (blocked_time_) blocked_time_->catch_up(now_ns, last);
+  batch_.flush(now_ns, emit);
+}
+
+}  // namespace jvmscope::capture

@@ -1,0 +1,18 @@
+// Frames as text.
+#pragma once
+
+#include <string>
+
+#include "userspace/records/samples.pb.h"
+
+namespace jvmscope::records {
+
+inline bool is_java(const Frame& frame) {
+  return frame.kind() <= Frame::NATIVE_METHOD;
+}
+
+/// A Java frame as a stack trace has it, "a.B.run(B.java:12)", with a ~ before a line that is approximate. Any other
+/// frame by its name.
+std::string display(const Frame& frame);
+
+}  // namespace jvmscope::records
