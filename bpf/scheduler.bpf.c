@@ -78,11 +78,17 @@ static __always_inline void switch_out(void* context, struct task_struct* task, 
   if (!slot) return;
   struct jvm_context* jvm = jvm_of(slot);
   const unsigned int task_state = task->__state;
-  const __u64 stolen_mark = found.thread->clock_mark;
+  __u64 stolen_mark = found.thread->clock_mark;
   const __u64 cpu_before_ns = slot->cpu_time.total_ns;
 
   begin_write(slot);
   read_cpu_time(task, &slot->cpu_time);
+  // It got its CPU unseen, as when that was in the instant of its adoption. Its CPU time says when.
+  if (slot->state != STATE_RUNNING) {
+    const __u64 began_ns = bpf_ktime_get_ns() - (slot->cpu_time.total_ns - cpu_before_ns);
+    enter_state(found, jvm, STATE_RUNNING, began_ns > slot->since_ns ? began_ns : slot->since_ns, 0);
+    stolen_mark = stolen_clock(task);
+  }
   slot->priority = (__s16)(task->prio - MAX_RT_PRIO);
   slot->thread_pointer = thread_pointer_of(task);
   enum thread_state next;

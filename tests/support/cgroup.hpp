@@ -18,6 +18,7 @@ class Cgroup {
   static bool can_create(const std::string& controller);
 
   std::string name() const { return path_.filename(); }
+  std::string members_file() const { return path_ / "cgroup.procs"; }
 
   void add(Pid pid) const;
   void limit_cpu(int quota_us, int period_us) const;

@@ -1,4 +1,4 @@
-// Why a pause took as long as it did. A wrong cause is worse than none, so a cause must account for most of it.
+// Why a pause took as long as it did. A wrong cause is worse than none, so a cause must account for most of the delay.
 #pragma once
 
 #include <string_view>

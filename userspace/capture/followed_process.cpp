@@ -106,6 +106,7 @@ void FollowedProcess::emit_pauses() {
   const auto identify = [this](const event_origin& origin, records::ThreadIdentity& identity) {
     return threads_.identify(origin.slot, origin.serial, identity);
   };
+  if (sampler() != nullptr) pauses_.add(sampler()->take_reach_samples());
   pauses_.flush(*decoder, identify, [this](records::Record& record, int64_t time_ns) {
     *record.mutable_process() = id_;
     emitter_.emit(record, time_ns);

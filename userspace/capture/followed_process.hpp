@@ -68,7 +68,7 @@ class FollowedProcess {
 
  private:
   FollowedProcess(KernelSide& kernel, Emitter& emitter, Pid pid)
-      : kernel_(kernel), emitter_(emitter), pid_(pid), threads_(kernel), pauses_(pid) {}
+      : kernel_(kernel), emitter_(emitter), pid_(pid), threads_(kernel), pauses_(pid, kernel.kernel_symbols()) {}
 
   records::Record new_record() const;
   void look_for_jvm();

@@ -57,6 +57,8 @@ class KernelSide {
   /// Starts looking at the counters of the JVMs whose contexts name a VM thread.
   Result<> watch_safepoint_counters();
 
+  symbolizer::KernelSymbols& kernel_symbols() { return kernel_symbols_; }
+
   /// Null unless samples were asked for.
   SampleFeed* samples() { return samples_.get(); }
 
@@ -91,6 +93,7 @@ class KernelSide {
   jvmscope_bpf* skeleton_ = nullptr;
   ring_buffer* events_ = nullptr;
   std::unique_ptr<SampleFeed> samples_;
+  symbolizer::KernelSymbols kernel_symbols_;
   const EventHandler* handler_ = nullptr;
   std::span<thread_slot> slots_;
   std::span<jvm_context> jvms_;

@@ -21,6 +21,9 @@ struct Options {
 
   SamplingOptions sampling;
 
+  /// Makes the straggler of each pause come with its stack, at 6 µs a sample on every CPU.
+  void sample_stragglers() { sampling.reach_interval = std::chrono::milliseconds(10); }
+
   /// A read returns early when this descriptor has input.
   int wake_fd = -1;
 };

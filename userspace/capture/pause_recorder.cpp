@@ -13,6 +13,7 @@ namespace {
 
 // A pause of a minute with 64 workers that spin and yield has a few hundred thousand.
 constexpr size_t max_events_per_pause = 250'000;
+constexpr size_t max_reach_samples = 1'000;
 constexpr size_t max_concurrent_depth = 8;
 
 constexpr std::array calls_on_a_file{SYS_read,  SYS_write, SYS_pread64,   SYS_pwrite64,  SYS_readv, SYS_writev,
@@ -80,6 +81,12 @@ void PauseRecorder::add(const tenancy_event& tenancy) {
   if (evidence_.epoch % 2 != 0 && ++evidence_.events <= max_events_per_pause) evidence_.lanes.add(tenancy);
 }
 
+void PauseRecorder::add(std::vector<ReachSample> samples) {
+  std::ranges::move(samples, std::back_inserter(reach_samples_));
+  // A safepoint can take for ever to reach.
+  while (reach_samples_.size() > max_reach_samples) reach_samples_.pop_front();
+}
+
 void PauseRecorder::add_concurrent(const phase_event& mark) {
   std::vector<phase_event>& open = open_concurrent_[mark.origin.serial];
   if (mark.mark == MARK_CONCURRENT_BEGIN) {
@@ -94,6 +101,14 @@ void PauseRecorder::add_concurrent(const phase_event& mark) {
 // Done at once: the descriptor may be closed later, or the JVM gone.
 records::Block PauseRecorder::describe(const block_event& block) {
   records::Block described;
+  for (const uint64_t address :
+       std::span(block.stack).first(std::clamp<int64_t>(block.stack_size / 8, 0, MAX_KERNEL_FRAMES))) {
+    const std::string_view name = kernel_symbols_.find(address).value_or("[unknown]");
+    // The frames before this one are those of the tracing itself.
+    if (name == "__schedule") described.clear_kernel_stack();
+    described.add_kernel_stack(valid_utf8(name));
+  }
+
   std::error_code gone;
   if (std::ranges::find(calls_on_a_file, block.system_call) != calls_on_a_file.end()) {
     const auto link = fmt::format("/proc/{}/fd/{}", number(pid_), static_cast<int>(block.argument));
@@ -106,6 +121,25 @@ records::Block PauseRecorder::describe(const block_event& block) {
     }
   }
   return described;
+}
+
+// Samples of one loop differ in the line of their leaf, so it is the most frequent method that picks the stack.
+void PauseRecorder::add_stack(uint64_t serial, const safepoint_event& safepoint, records::Straggler& straggler) const {
+  std::map<std::string_view, int> counts;
+  const ReachSample* chosen = nullptr;
+  int most = 0;
+  for (const ReachSample& sample : reach_samples_) {
+    const auto time_ns = static_cast<uint64_t>(sample.time_ns);
+    if (sample.serial != serial || time_ns < safepoint.begin_ns || time_ns > safepoint.end_ns || sample.frames.empty())
+      continue;
+    straggler.set_samples(straggler.samples() + 1);
+    const std::string_view leaf = sample.frames.front();
+    if (const int count = ++counts[leaf.substr(0, leaf.find('('))]; count > most) {
+      most = count;
+      chosen = &sample;
+    }
+  }
+  if (chosen != nullptr) straggler.mutable_stack()->Add(chosen->frames.begin(), chosen->frames.end());
 }
 
 void PauseRecorder::add_limits(records::Pause& pause) const {
@@ -140,7 +174,9 @@ void PauseRecorder::emit_safepoint(Safepoint& safepoint, PauseDecoder& decoder, 
   // Lanes with holes would give a wrong verdict.
   if (event.lost_details == 0 && safepoint.evidence.events <= max_events_per_pause) {
     safepoint.evidence.phases.write(event, pause);
-    safepoint.evidence.lanes.write(event, identify, pause);
+    if (const uint64_t straggler = safepoint.evidence.lanes.write(event, identify, pause)) {
+      add_stack(straggler, event, *pause.mutable_straggler());
+    }
     add_limits(pause);
   }
   emit(record, std::clamp<int64_t>(static_cast<int64_t>(event.begin_ns) + pause.total_ns(), 0, end_ns));
@@ -151,6 +187,8 @@ void PauseRecorder::flush(PauseDecoder& decoder, const PauseLanes::Identify& ide
     records::Record record;
     if (auto* safepoint = std::get_if<Safepoint>(&item)) {
       emit_safepoint(*safepoint, decoder, identify, emit);
+      std::erase_if(reach_samples_,
+                    [&](const ReachSample& sample) { return std::cmp_less(sample.time_ns, safepoint->event.end_ns); });
     } else if (const auto* phase = std::get_if<ConcurrentPhase>(&item)) {
       write_concurrent(phase->begin, phase->end, *record.mutable_concurrent());
       emit(record, static_cast<int64_t>(phase->end.time_ns));

@@ -7,6 +7,7 @@
 #include "userspace/capture/pause_decoder.hpp"
 #include "userspace/capture/pause_lanes.hpp"
 #include "userspace/capture/pause_phases.hpp"
+#include "userspace/capture/sampling/jvm_sampler.hpp"
 #include "userspace/records/record.pb.h"
 
 namespace jvmscope::capture {
@@ -16,11 +17,12 @@ class PauseRecorder {
   /// Takes a record without its process and time, and its time on the monotonic clock.
   using Emit = std::function<void(records::Record&, int64_t)>;
 
-  explicit PauseRecorder(Pid pid) : pid_(pid) {}
+  PauseRecorder(Pid pid, symbolizer::KernelSymbols& kernel_symbols) : pid_(pid), kernel_symbols_(kernel_symbols) {}
 
   /// Takes any event of pause_events.h that has an origin.
   void add(event_type type, std::span<const std::byte> bytes);
   void add(const tenancy_event& tenancy);
+  void add(std::vector<ReachSample> samples);
 
   /// Emits what is complete. Threads are named only now, so that the exits that followed in the ring are known.
   void flush(PauseDecoder& decoder, const PauseLanes::Identify& identify, const Emit& emit);
@@ -47,11 +49,14 @@ class PauseRecorder {
   Evidence* evidence_for(const event_origin& origin);
   void add_concurrent(const phase_event& mark);
   records::Block describe(const block_event& block);
+  void add_stack(uint64_t serial, const safepoint_event& safepoint, records::Straggler& straggler) const;
   void add_limits(records::Pause& pause) const;
   void emit_safepoint(Safepoint& safepoint, PauseDecoder& decoder, const PauseLanes::Identify& identify,
                       const Emit& emit) const;
 
   Pid pid_;
+  symbolizer::KernelSymbols& kernel_symbols_;
+  std::deque<ReachSample> reach_samples_;
   Evidence evidence_;
   std::optional<std::vector<symbolizer::Mapping>> mapped_files_;  // Read at most once between flushes.
   std::map<uint64_t, std::vector<phase_event>> open_concurrent_;  // By serial.

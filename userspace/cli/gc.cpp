@@ -28,6 +28,7 @@ class Gc final : public Command {
 
   Result<int> run(const Operands& operands) override {
     TRY(report_.prepare(output_, session_));
+    session_.capture.sample_stragglers();
     Output output = TRY(Output::open(output_, report_.csv_type()));
     Session session = TRY(Session::open(session_, output_, operands));
     JvmRoster roster;

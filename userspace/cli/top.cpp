@@ -37,6 +37,7 @@ class Top final : public Command {
         !batch_ && operands.launch.empty() && output_.is_text_on_terminal() && render::Terminal::is_usable();
     if (interactive) {
       session_.picker = render::pick_row;
+      session_.capture.sample_stragglers();
       session_.capture.wake_fd = STDIN_FILENO;
     }
     if (output_.chosen_format() == "text" && !listing_.limit) listing_.limit = default_text_rows;
