@@ -1,2 +1,3 @@
 pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf libdw zlib)
-add_layer(symbolizer base PkgConfig::elf)
+find_library(ZYDIS Zydis REQUIRED)
+add_layer(symbolizer base PkgConfig::elf ${ZYDIS})

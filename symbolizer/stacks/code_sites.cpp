@@ -13,6 +13,12 @@ constexpr size_t max_inlining = 256;
 // As much code as is looked at on either side of an instruction. A blob's header and tables pad it.
 constexpr size_t reach = 32;
 
+/// The first at `pc` or after it.
+const PcDesc* note_from(const KnownBlob& blob, Address pc) {
+  const auto note = std::ranges::lower_bound(blob.pc_descs, pc - blob.code, {}, &PcDesc::pc_offset);
+  return note != blob.pc_descs.end() ? &*note : nullptr;
+}
+
 }  // namespace
 
 void CodeSites::clear() {
@@ -59,6 +65,7 @@ Result<CodeSite> CodeSites::decode(Address pc, Use use, Clock::time_point time) 
   CodeSite site;
   site.blob = TRY(find_blob(pc, time));
   const KnownBlob& blob = *site.blob;
+  if (time < blob.tenure.since) return fail("other code may have been at {:#x}", pc.value);
   const auto code = TRY(memory_.read<std::array<uint8_t, 2 * reach>>(pc - reach));
   const auto before = std::span(code).first(reach);
   const auto after = std::span(code).last(reach);
@@ -77,20 +84,45 @@ Result<CodeSite> CodeSites::decode(Address pc, Use use, Clock::time_point time) 
     site.shape = x86::shape_in_body(after);
   }
 
-  const auto note = std::ranges::lower_bound(blob.pc_descs, pc - blob.code, {}, &PcDesc::pc_offset);
-  const bool described = note != blob.pc_descs.end() && !in_prologue && site.shape == x86::FrameShape::whole;
-  const bool exact = described && note->pc_offset == pc - blob.code;
+  const bool in_body = !in_prologue && site.shape == x86::FrameShape::whole;
+  const PcDesc* note = in_body ? note_from(blob, pc) : nullptr;
+  const bool exact = note != nullptr && note->pc_offset == pc - blob.code;
+  const bool approximate = in_body && !exact && !exact_scopes_;
+  if (approximate) note = next_note_reached(blob, pc);
   site.deoptimised = use == Use::returned_to && std::ranges::count(blob.deopt_handlers, pc) != 0;
   site.can_be_returned_to |= exact || site.deoptimised;
-  TRY(decode_scopes(described ? note->scope : 0, described && !exact && !exact_scopes_, site));
+  TRY(decode_scopes(note != nullptr ? note->scope : 0, approximate, time, site));
   if (!exact) site.monitors.clear();
   if (!cache_.still_holds(blob)) return fail("the code was freed while it was read");
   return site;
 }
 
+// Only calls and polls are described. The next one in memory often belongs to other code, as when a loop has its poll
+// at the top, so this follows the instructions, once around each loop. Null if the method returns first.
+const PcDesc* CodeSites::next_note_reached(const KnownBlob& blob, Address pc) const {
+  constexpr int max_instructions = 256;
+  constexpr uint64_t window_bytes = 256;
+  std::vector<uint8_t> window;
+  Address window_start;
+  std::vector<Address> loops;
+  for (int i = 0; i < max_instructions && pc >= blob.code && pc < blob.end; ++i) {
+    if (const PcDesc* note = note_from(blob, pc); note != nullptr && note->pc_offset == pc - blob.code) return note;
+    if (pc < window_start || pc + x86::longest_instruction > window_start + window.size()) {
+      window =
+          memory_.read_array<uint8_t>(window_start = pc, window_bytes, window_bytes).value_or(std::vector<uint8_t>());
+    }
+    const auto step = x86::decode_step(std::span(window).subspan(pc - window_start));
+    if (!step) return nullptr;
+    const bool loops_back = step->jump < 0 && std::ranges::count(loops, pc) == 0;
+    if (loops_back) loops.push_back(pc);
+    pc = pc + step->length + (loops_back || !step->conditional ? step->jump : 0);
+  }
+  return note_from(blob, pc);
+}
+
 // A scope is that of its caller, an index into the metadata, the bci plus one, and then its locals, its expressions and
 // its monitors.
-Result<> CodeSites::decode_scopes(uint32_t scope, bool approximate, CodeSite& site) {
+Result<> CodeSites::decode_scopes(uint32_t scope, bool approximate, Clock::time_point time, CodeSite& site) {
   const Blob& blob = *site.blob;
   const FrameKind compiled = blob.optimised ? FrameKind::c2 : FrameKind::c1;
   do {
@@ -101,8 +133,8 @@ Result<> CodeSites::decode_scopes(uint32_t scope, bool approximate, CodeSite& si
       for (uint32_t& number : numbers) number = TRY(stream.next());
     }
     const auto [caller, index, bci, locals, expressions, monitors] = numbers;
-    const JavaMethod* method =
-        methods_.find_live(index == 0 ? blob.method : TRY(memory_.follow(blob.metadata + (index - 1) * word_size)));
+    const JavaMethod* method = methods_.find_live(
+        index == 0 ? blob.method : TRY(memory_.follow(blob.metadata + (index - 1) * word_size)), time);
     if (method == nullptr || site.frames.size() == max_inlining) return fail("the scopes of a method make no sense");
 
     Frame frame = method->frame(caller == 0 ? compiled : FrameKind::inlined, static_cast<int32_t>(bci - 1));

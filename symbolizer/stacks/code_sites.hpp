@@ -72,7 +72,8 @@ class CodeSites {
   bool lasted_until(KnownBlob& blob, Clock::time_point time) const;
   Result<std::shared_ptr<KnownBlob>> find_blob(Address pc, Clock::time_point time);
   Result<CodeSite> decode(Address pc, Use use, Clock::time_point time);
-  Result<> decode_scopes(uint32_t scope, bool approximate, CodeSite& site);
+  const PcDesc* next_note_reached(const KnownBlob& blob, Address pc) const;
+  Result<> decode_scopes(uint32_t scope, bool approximate, Clock::time_point time, CodeSite& site);
 
   const Memory& memory_;
   const CodeCache& cache_;

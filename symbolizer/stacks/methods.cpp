@@ -118,8 +118,8 @@ Methods::Entry* Methods::find(Address address, Clock::time_point time) {
   return &entry;
 }
 
-const JavaMethod* Methods::find_live(Address address) {
-  const Entry* entry = find(address, reclamation_.polled());
+const JavaMethod* Methods::find_live(Address address, Clock::time_point time) {
+  const Entry* entry = find(address, time);
   return entry != nullptr ? &entry->method : nullptr;
 }
 

@@ -35,8 +35,8 @@ class Methods {
   /// Whether this JVM's UNSIGNED5 streams are of the newer kind.
   bool excludes_zero() const { return layout_.excludes_zero; }
 
-  /// The method that is at `address` now. The caller must know that it has not been unloaded.
-  const JavaMethod* find_live(Address address);
+  /// The caller must know that it was alive at `time`, and check afterwards that it still is.
+  const JavaMethod* find_live(Address address, Clock::time_point time);
 
   /// The frame of the method that was at `address` at `time`, at the first of the two bytecodes that is its own.
   /// Nothing if that is no method, or may have been another one.

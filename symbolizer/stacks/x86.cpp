@@ -1,5 +1,7 @@
 #include "symbolizer/stacks/x86.hpp"
 
+#include <Zydis/Decoder.h>
+
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -60,6 +62,19 @@ FrameShape shape_in_body(std::span<const uint8_t> next) {
     code.remove_prefix(known->length);
   }
   return FrameShape::bare;
+}
+
+std::optional<Step> decode_step(std::span<const uint8_t> code) {
+  ZydisDecoder decoder;
+  ZydisDecodedInstruction instruction;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &instruction))) {
+    return std::nullopt;
+  }
+  const ZydisInstructionCategory category = instruction.meta.category;
+  const bool jumps = category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR;
+  if (category == ZYDIS_CATEGORY_RET || (jumps && !instruction.raw.imm[0].is_relative)) return std::nullopt;
+  return Step{instruction.length, jumps ? instruction.raw.imm[0].value.s : 0, category == ZYDIS_CATEGORY_COND_BR};
 }
 
 bool ends_with_call(std::span<const uint8_t> code) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 namespace jvmscope::symbolizer::x86 {
@@ -36,6 +37,17 @@ enum class FrameShape {
 /// `done` is the code from the method's entry to the instruction, and `next` the code from there on.
 FrameShape shape_in_prologue(std::span<const uint8_t> done, std::span<const uint8_t> next);
 FrameShape shape_in_body(std::span<const uint8_t> next);
+
+inline constexpr uint64_t longest_instruction = 15;
+
+struct Step {
+  uint64_t length;
+  int64_t jump;  // From its end. 0 for a call, and for an instruction that does not jump.
+  bool conditional;
+};
+
+/// Where the first instruction leads. Nothing if it returns, jumps through a register, or is not valid.
+std::optional<Step> decode_step(std::span<const uint8_t> code);
 
 /// Whether the code ends with a call.
 bool ends_with_call(std::span<const uint8_t> code);
