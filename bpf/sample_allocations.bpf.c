@@ -10,7 +10,7 @@ enum { SHORTEST_GAP_NS = 2 * 1000 * 1000 };
 // each byte still has the same chance, whatever the rhythm of the program.
 static __always_inline void plan_next_sample(struct sampled_thread* thread, __u64 bytes, __u64 now) {
   const __u64 gap_ns = now - thread->sampled_ns;
-  if (gap_ns < SHORTEST_GAP_NS) thread->stride += thread->stride / 8 + 1;
+  if (gap_ns < SHORTEST_GAP_NS && sampling.stride_grows) thread->stride += thread->stride / 8 + 1;
   if (gap_ns > 2 * SHORTEST_GAP_NS) thread->stride -= thread->stride / 8;
   if (thread->stride < sampling.allocation_stride) thread->stride = sampling.allocation_stride;
   thread->due_bytes = bytes + thread->stride / 2 + (thread->stride / 256) * (bpf_get_prandom_u32() % 256);

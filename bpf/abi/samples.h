@@ -86,6 +86,7 @@ struct sampled_jvm {
 
 struct sampling_settings {
   __u64 allocation_stride;  // The fewest bytes between two samples of a thread.
+  __u8 stride_grows;
   __u8 kernel_frames_of_blocks;
   __u8 only_lock_blocks;
 };

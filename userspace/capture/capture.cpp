@@ -39,6 +39,7 @@ Result<> Capture::follow(Pid pid) {
 }
 
 Result<> Capture::follow_launch(Pid pid, const std::optional<std::filesystem::path>& likely_libjvm) {
+  launched_ns_ = monotonic_ns();
   TRY(follow(pid));
   return processes_.at(pid)->expect_jvm(likely_libjvm);
 }
@@ -88,9 +89,10 @@ Result<bool> Capture::read(const records::Sink& sink) {
 
 void Capture::wait(int64_t until_ns) {
   Duration longest = drain_period;
-  // What a JVM did last cannot be unwound once it is gone, so that is kept to a small part of the whole.
-  if (options_.sampling.recorded())
-    longest = std::clamp(Duration(monotonic_ns() - began_ns_) / 100, 5ms + 0ns, longest / 2);
+  // What a JVM did last cannot be unwound once it is gone. Of a launched one, that is kept to a small part of its life.
+  if (options_.sampling.recorded()) {
+    longest = std::clamp<Duration>(Duration(monotonic_ns() - launched_ns_) / 400, 4ms, longest / 2);
+  }
   std::vector<pollfd> waits{{kernel_->events_fd(), POLLIN, 0}, {options_.wake_fd, POLLIN, 0}};
   if (const SampleFeed* samples = kernel_->samples()) waits.push_back({samples->fd(), POLLIN, 0});
   for (const auto& [pid, process] : processes_) {

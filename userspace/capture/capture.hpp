@@ -49,7 +49,7 @@ class Capture final : public records::Source {
 
   bool everything_ = false;
   bool stopping_ = false;
-  int64_t began_ns_ = monotonic_ns();
+  int64_t launched_ns_ = 0;
   int64_t next_sample_ns_ = 0;
   int64_t end_ns_ = INT64_MAX;
   std::array<uint64_t, LOSS_COUNT> reported_losses_{};

@@ -115,7 +115,8 @@ class Profile final : public Command {
       loss.set_count(profile.unresolved);
       output.print(view::loss_table(loss));
     }
-    if (profile.rows.empty()) notify("there are no samples: nothing of the kind happened, or the filters left none");
+    if (profile.rows.empty() && profile.wake_ups.empty())
+      notify("there are no samples: nothing of the kind happened, or the filters left none");
     if (foreign) {
       output.write(format == "pprof" ? render::pprof(profile) : render::collapsed_stacks(profile, style_));
       notify(render::format_line(view::profile_summary(profile), 0));
@@ -162,7 +163,7 @@ class Profile final : public Command {
           event == "lock" ? SamplingOptions::Blocks::locks : SamplingOptions::Blocks::all_with_kernel_frames;
     } else if (event == "alloc") {
       sampling.allocation_stride = given ? TRY(parse_amount(interval_)) : SamplingOptions::usual_allocation_stride;
-      sampling.count_objects = !given;
+      sampling.count_objects = sampling.stride_grows = !given;
     } else {
       sampling.counter = {event, given ? TRY(parse_amount(interval_)) : event == "faults" ? 1 : 1'000'003};
     }

@@ -1,5 +1,6 @@
 // jvmscope top: what each thread is doing, on a full screen or as plain tables.
 #include "userspace/cli/jvm_roster.hpp"
+#include "userspace/cli/live_stack.hpp"
 #include "userspace/cli/session.hpp"
 #include "userspace/cli/values.hpp"
 #include "userspace/render/picker.hpp"
@@ -86,7 +87,7 @@ class Top final : public Command {
   // What the roster prints waits in `output` until the screen is gone.
   Result<> show_screen(Session& session, Output& output) {
     view::TopBoard board(listing_);
-    render::TopScreen screen(board);
+    render::TopScreen screen(board, live_stack_reader());
     const auto take = [&](const records::Record& record) {
       roster_.add(record, output);
       board.add(record);

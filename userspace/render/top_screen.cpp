@@ -22,6 +22,7 @@ std::vector<std::string> help_lines() {
       "  I                            invert the order",
       "  F4 / \\                       filter by name; Esc clears it",
       "  F5 t                         fold threads by pool, or list them all",
+      "  Enter                        the selected thread's stack, live",
       "  Right Left + - Enter         open or close the selected pool",
       "  F7 g                         list the recent pauses; Enter on one opens it",
       "  Z Space                      pause the display; capture goes on",
@@ -77,7 +78,9 @@ bool TopScreen::update() {
     if (!press(*key)) return false;
     pressed = true;
   }
-  if (std::exchange(drawn_version_, board_.version()) != board_.version() || pressed) draw();
+  const bool changed = std::exchange(drawn_version_, board_.version()) != board_.version();
+  if (changed && page_ && page_->refresh && !board_.is_frozen()) page_->lines = page_->refresh();
+  if (changed || pressed) draw();
   return true;
 }
 
@@ -153,7 +156,7 @@ bool TopScreen::press(char32_t key) {
       set_pool_open(key == '+' || key == key_right);
       break;
     case key_enter:
-      set_pool_open(std::nullopt);
+      if (!show_stack()) set_pool_open(std::nullopt);
       break;
     default:
       break;
@@ -189,6 +192,16 @@ void TopScreen::edit_filter(char32_t key) {
     std::array<uint8_t, 4> bytes{};
     filter.append(bytes.begin(), bytes.begin() + std::max(u8_uctomb(bytes.data(), key, bytes.size()), 0));
   }
+}
+
+// False unless a thread is selected.
+bool TopScreen::show_stack() {
+  const std::vector<view::ThreadRow> rows = board_.rows();
+  cursor_.fit(rows.size(), list_height());
+  if (rows.empty() || rows[cursor_.row].thread == nullptr) return false;
+  const auto read = std::bind_front(read_stack_, board_.jvm()->pid, rows[cursor_.row].thread->identity->tid());
+  page_ = Page{read(), {}, read};
+  return true;
 }
 
 // Without `open`, it toggles.

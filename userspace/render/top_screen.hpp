@@ -8,7 +8,10 @@ namespace jvmscope::render {
 
 class TopScreen {
  public:
-  explicit TopScreen(view::TopBoard& board) : board_(board) {}
+  /// Gives the lines that say where a thread is now.
+  using StackReader = std::function<std::vector<std::string>(int32_t pid, int32_t tid)>;
+
+  TopScreen(view::TopBoard& board, StackReader read_stack) : board_(board), read_stack_(std::move(read_stack)) {}
 
   /// Takes the keys that are waiting, and redraws if anything has changed. Returns false once the user has quit.
   bool update();
@@ -18,6 +21,7 @@ class TopScreen {
   struct Page {
     std::vector<std::string> lines;
     Cursor cursor{};
+    std::function<std::vector<std::string>()> refresh{};  // For a page that follows the intervals.
   };
 
   /// The recent pauses in place of the threads, as they were when the list was opened.
@@ -31,6 +35,7 @@ class TopScreen {
   void open_pauses();
   void press_in_pauses(char32_t key);
   void edit_filter(char32_t key);
+  bool show_stack();
   void set_pool_open(std::optional<bool> open);
 
   void draw();
@@ -41,6 +46,7 @@ class TopScreen {
   int list_height() const;
 
   view::TopBoard& board_;
+  StackReader read_stack_;
   Terminal terminal_;
   std::optional<uint64_t> drawn_version_;
   Cursor cursor_;

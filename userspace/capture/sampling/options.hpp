@@ -33,6 +33,9 @@ struct SamplingOptions {
   /// The fewest bytes between two samples of a thread.
   std::optional<uint64_t> allocation_stride;
 
+  /// It grows for a thread that allocates so fast that its samples would slow it down.
+  bool stride_grows = true;
+
   /// Take every object, from a JVM that already reports each one.
   bool count_objects = false;
 

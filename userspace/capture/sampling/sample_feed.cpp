@@ -46,6 +46,7 @@ Result<std::unique_ptr<SampleFeed>> SampleFeed::start(jvmscope_bpf& skeleton, co
   std::unique_ptr<SampleFeed> feed(new SampleFeed(skeleton));
   skeleton.bss->sampling = {
       .allocation_stride = options.allocation_stride.value_or(0),
+      .stride_grows = options.stride_grows,
       .kernel_frames_of_blocks = options.blocks == Blocks::all_with_kernel_frames,
       .only_lock_blocks = options.blocks == Blocks::locks,
   };
