@@ -22,6 +22,7 @@ constexpr CollectorPause cycle_step{Scope::cycle_step, "Cycle"};
 constexpr CollectorPause remark{Scope::cycle_step, "Remark"};
 constexpr CollectorPause cleanup{Scope::cycle_step, "Cleanup"};
 
+// A USDT probe spells Shenandoah's out: "Shenandoah Init Marking" for ShenandoahInitMark.
 constexpr std::array named_pauses{
     NamedPause{"G1PauseRemark", remark},
     NamedPause{"G1PauseCleanup", cleanup},
@@ -31,13 +32,13 @@ constexpr std::array named_pauses{
     NamedPause{"[XZ]MarkEnd*", {Scope::cycle_step, "Mark End"}},
     NamedPause{"[XZ]RelocateStart*", {Scope::cycle_step, "Relocate Start"}},
     NamedPause{"ZOperation", cycle_step},
-    NamedPause{"ShenandoahInitMark", {Scope::cycle_step, "Init Mark"}},
-    NamedPause{"ShenandoahFinalMark*", {Scope::cycle_step, "Final Mark"}},
-    NamedPause{"ShenandoahFinalRoots", {Scope::cycle_step, "Final Roots"}},
-    NamedPause{"ShenandoahInitUpdateRefs", {Scope::cycle_step, "Init Update Refs"}},
-    NamedPause{"ShenandoahFinalUpdateRefs", {Scope::cycle_step, "Final Update Refs"}},
-    NamedPause{"ShenandoahDegeneratedGC", {Scope::full, "Degenerated GC"}},
-    NamedPause{"ShenandoahFullGC", full},
+    NamedPause{"Shenandoah*Init*Mark*", {Scope::cycle_step, "Init Mark"}},
+    NamedPause{"Shenandoah*Final*Mark*", {Scope::cycle_step, "Final Mark"}},
+    NamedPause{"Shenandoah*Final*Roots", {Scope::cycle_step, "Final Roots"}},
+    NamedPause{"Shenandoah*Init*Update*", {Scope::cycle_step, "Init Update Refs"}},
+    NamedPause{"Shenandoah*Final*Update*", {Scope::cycle_step, "Final Update Refs"}},
+    NamedPause{"Shenandoah*Degenerated*", {Scope::full, "Degenerated GC"}},
+    NamedPause{"Shenandoah*Full*", full},
 };
 
 bool matches(const char* pattern, std::string_view operation) {

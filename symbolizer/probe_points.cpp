@@ -4,22 +4,31 @@
 #include <array>
 #include <charconv>
 
+#include "symbolizer/cheap_probe.hpp"
+
 namespace jvmscope::symbolizer {
 namespace {
 
 constexpr std::array argument_registers{"rdi", "rsi", "rdx"};
 constexpr uint8_t nop = 0x90;
+constexpr uint64_t max_function_bytes = 1 << 16;
 
 class Finder {
  public:
   Finder(const ElfFile& libjvm, ProbePoints& points) : libjvm_(libjvm), points_(points) {}
 
   /// Adds the function whose mangled name starts so, if there is one. `argument` counts from 0, `this` included.
-  bool function(Moment moment, std::string_view prefix, size_t argument = 0) {
+  bool function(Moment moment, std::string_view prefix, std::optional<size_t> argument = std::nullopt) {
     const auto symbol = libjvm_.find_function(prefix);
     const auto offset = symbol ? libjvm_.file_offset_of(symbol->address) : std::nullopt;
-    if (offset) points_.sites.push_back({moment, *offset, {argument_registers.at(argument)}});
-    return offset.has_value();
+    if (!offset) return false;
+    const char* passed_in = argument_registers.at(argument.value_or(0));
+    // ZGC's stalls are read from several registers, which only the entry is sure to have.
+    const bool at_entry = moment == Moment::stall_end || moment == Moment::stall_end_with_timer;
+    const size_t inside =
+        at_entry ? 0 : cheapest_probe_offset(code_at(*offset, symbol->size), argument ? passed_in : "");
+    points_.sites.push_back({moment, *offset + inside, {passed_in}});
+    return true;
   }
 
   /// Adds every site of a USDT probe, or none.
@@ -29,9 +38,7 @@ class Finder {
       const auto offset = libjvm_.file_offset_of(site.address);
       const auto operand = needs_argument ? parse_first_operand(site.arguments) : Operand{argument_registers[0]};
       // A note that is out of step with the code would put a breakpoint in the middle of an instruction.
-      uint8_t code = 0;
-      if (!offset || !operand || pread(libjvm_.file().get(), &code, 1, static_cast<off_t>(*offset)) != 1 || code != nop)
-        return false;
+      if (!offset || !operand || code_at(*offset, 1) != std::vector{nop}) return false;
       sites.push_back({moment, *offset, *operand});
     }
     points_.sites.insert(points_.sites.end(), sites.begin(), sites.end());
@@ -41,6 +48,14 @@ class Finder {
   bool has_function(std::string_view prefix) const { return libjvm_.find_function(prefix).has_value(); }
 
  private:
+  /// Empty if it cannot be read.
+  std::vector<uint8_t> code_at(uint64_t file_offset, uint64_t size) const {
+    std::vector<uint8_t> code(size <= max_function_bytes ? size : 0);
+    const bool whole =
+        pread(libjvm_.file().get(), code.data(), code.size(), static_cast<off_t>(file_offset)) == std::ssize(code);
+    return whole ? code : std::vector<uint8_t>();
+  }
+
   const ElfFile& libjvm_;
   ProbePoints& points_;
 };
@@ -55,18 +70,19 @@ bool find_safepoints(Finder& find, ProbePoints& points) {
     return false;
   }
 
-  if (find.probe(named_operation_begin, "hotspot", "vmops__begin", true)) {
+  // The probes pass only a name, which is not always the log's and cannot tell two requests of one kind apart.
+  if (find.function(operation_begin, "_ZN12VM_Operation8evaluateEv", 0)) {
+    find.function(request, "_ZN8VMThread7executeEP12VM_Operation", 0);
+  } else if (find.probe(named_operation_begin, "hotspot", "vmops__begin", true)) {
     find.probe(request, "hotspot", "vmops__request", true);
-  } else if (find.function(operation_begin, "_ZN12VM_Operation8evaluateEv")) {
-    find.function(request, "_ZN8VMThread7executeEP12VM_Operation");
   }
   if (!find.probe(operation_end, "hotspot", "vmops__end"))
     find.function(operation_end, "_ZN20SafepointSynchronize3endEv");
 
   // Since JDK 13 the end is recorded only after the application has been woken and the log written, either of which
   // can take long. The function's argument is the true duration, which the probe inside it lacks.
-  points.pass_durations = find.function(synchronized, "_ZN14RuntimeService29record_safepoint_synchronizedE") &&
-                          find.function(safepoint_end, "_ZN14RuntimeService20record_safepoint_endEl");
+  points.pass_durations = find.function(synchronized, "_ZN14RuntimeService29record_safepoint_synchronizedE", 0) &&
+                          find.function(safepoint_end, "_ZN14RuntimeService20record_safepoint_endEl", 0);
   return points.pass_durations || find.probe(safepoint_end, "hs_private", "safepoint__end") ||
          find.function(safepoint_end, "_ZN14RuntimeService20record_safepoint_endE");
 }
@@ -105,7 +121,7 @@ void find_g1(Finder& find, ProbePoints& points) {
 
   // JDK 8, whose `print` takes the pause's time, calls it only when it logs.
   const bool prints_on_request = find.has_function("_ZN14G1GCPhaseTimes5printEd");
-  find.function(g1_timer, prints_on_request ? "_ZN14G1GCPhaseTimes13note_gc_startE" : "_ZN14G1GCPhaseTimes5printE");
+  find.function(g1_timer, prints_on_request ? "_ZN14G1GCPhaseTimes13note_gc_startE" : "_ZN14G1GCPhaseTimes5printE", 0);
   points.g1_phases_offset = prints_on_request ? 8 : 24;
   // A short name went in front of the title in JDK 14, when merging heap roots was new too.
   points.g1_title_offset = find.has_function("_ZN8G1RemSet16merge_heap_rootsE") ? 24 : 16;
@@ -143,7 +159,7 @@ ProbePoints find_probe_points(const ElfFile& libjvm) {
     points = {};
   }
   // Threads::remove calls it, and is itself inlined in some builds.
-  find.function(Moment::thread_exit, "_ZN13ThreadService13remove_threadEP10JavaThread");
+  find.function(Moment::thread_exit, "_ZN13ThreadService13remove_threadEP10JavaThread", 0);
   return points;
 }
 

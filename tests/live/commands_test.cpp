@@ -217,14 +217,18 @@ TEST_F(Commands, PrstatHasSolarisColumnsWithJavaNamesOrTheKernels) {
   EXPECT_THAT(outcome.out, ContainsRegex("Total: 2 processes, [0-9]+ lwps, load averages: .*Total: 2 processes"));
 }
 
-TEST_F(Commands, PrstatWithoutPidsShowsTheWholeHost) {
-  const Churner jvm;
-  const std::string output = run(jvmscope({"prstat", "-L", "-a", "--format", "json", "0.2", "1"})).out;
-  std::set<int> pids;
-  for (const Json& thread : objects_of("lwp", output)) pids.insert(thread["pid"].get<int>());
-  EXPECT_THAT(pids, testing::IsSupersetOf({1, getpid(), number(jvm.pid())}));
+TEST_F(Commands, PrstatWithoutPidsShowsEveryProcess) {
+  // In a pid namespace those are the test's own: a shell, a JVM with a `sleep` for its input, and jvmscope.
+  const std::string script =
+      R"({ sleep 60 | "$@" & } | { read -r ready && exec "$0" prstat -L -a --format json 0.2 1; })";
+  const std::string output = run(Arguments{"unshare", "--pid", "--mount-proc", "--kill-child", "sh", "-c", script} +
+                                 jvmscope({}) + default_jdk.java({}, {"Churn"}))
+                                 .out;
+  std::set<std::string> commands;
+  for (const Json& thread : objects_of("lwp", output)) commands.insert(thread["command"].get<std::string>());
+  EXPECT_EQ(commands, (std::set<std::string>{"sh", "sleep", "java", "jvmscope"}));
   named(objects_of("lwp", output), "Monitor Deflation Thread");
-  EXPECT_FALSE(objects_of("user", output).empty());
+  EXPECT_EQ(objects_of("user", output).size(), 1);
 }
 
 }  // namespace

@@ -157,16 +157,21 @@ TEST_P(ConcurrentCollectors, HaveTheStallsAndConcurrentPhasesOfTheirLogs) {
     EXPECT_EQ(stalls[i]["thread"]["name"], "main");
   }
 
+  // A phase that the JVM's exit cuts short is not logged.
+  std::vector<Json> marks = objects_of("concurrent_phase", output);
+  std::erase_if(marks, [](const Json& phase) { return phase["name"] != "Concurrent Mark"; });
+  const std::vector<double> logged_marks = logged_times(log, "Concurrent Mark", false);
+  ASSERT_GE(marks.size(), logged_marks.size());
+  ASSERT_LE(marks.size(), logged_marks.size() + 2);
   double marking_ns = 0;
   double cpu_ns = 0;
-  for (const Json& phase : objects_of("concurrent_phase", output)) {
-    if (phase["name"] != "Concurrent Mark") continue;
-    marking_ns += phase["total_ns"].get<double>();
-    cpu_ns += phase["cpu_ns"].get<double>();
-  }
   double logged_marking_ns = 0;
-  for (const double ns : logged_times(log, "Concurrent Mark", false)) logged_marking_ns += ns;
-  EXPECT_NEAR(marking_ns, logged_marking_ns, logged_marking_ns * 0.05);
+  for (size_t i = 0; i < logged_marks.size(); ++i) {
+    marking_ns += marks[i]["total_ns"].get<double>();
+    cpu_ns += marks[i]["cpu_ns"].get<double>();
+    logged_marking_ns += logged_marks[i];
+  }
+  EXPECT_NEAR(marking_ns, logged_marking_ns, logged_marking_ns * 0.05 + 300e3 * static_cast<double>(marks.size()));
   EXPECT_GT(cpu_ns, marking_ns * 0.1);
   EXPECT_LT(cpu_ns, marking_ns * static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)));
 }

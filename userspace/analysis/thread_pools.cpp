@@ -1,6 +1,7 @@
 #include "userspace/analysis/thread_pools.hpp"
 
 #include <cctype>
+#include <utility>
 
 namespace jvmscope::analysis {
 namespace {
@@ -28,9 +29,13 @@ void PoolTotals::add(const Interval& interval) {
   length_ns_ += interval.length_ns;
   for (const ThreadInterval& thread : interval.threads) {
     Living& living = living_[thread.identity->tid()];
-    if (living.identity != thread.identity) living.identity = thread.identity;
+    if (living.identity != thread.identity) {
+      const bool moves = living.identity && pool_of(living.identity->name()) != pool_of(thread.identity->name());
+      if (moves) count_in(past_, std::exchange(living, {}));
+      living.identity = thread.identity;
+    }
     living.work += thread.work;
-    if (thread.exited) count_in(exited_, living_.extract(thread.identity->tid()).mapped());
+    if (thread.exited) count_in(past_, living_.extract(thread.identity->tid()).mapped());
   }
 }
 
@@ -46,7 +51,7 @@ void PoolTotals::count_in(Pools& pools, const Living& thread) {
 }
 
 std::vector<Pool> PoolTotals::pools() const {
-  Pools all = exited_;
+  Pools all = past_;
   for (const auto& [tid, thread] : living_) count_in(all, thread);
   std::vector<Pool> pools;
   pools.reserve(all.size());

@@ -26,7 +26,6 @@ class PoolTotals {
 
   int64_t length_ns() const { return length_ns_; }
 
-  /// Each thread counts in the pool of its last name.
   std::vector<Pool> pools() const;
 
  private:
@@ -40,7 +39,7 @@ class PoolTotals {
   static void count_in(Pools& pools, const Living& thread);
 
   std::map<int32_t, Living> living_;  // By tid.
-  Pools exited_;
+  Pools past_;                        // Threads that have exited, or were renamed into another pool.
   int64_t length_ns_ = 0;
 };
 

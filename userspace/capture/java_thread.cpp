@@ -52,7 +52,7 @@ void JavaThread::leave_jvm(const java_exit_event& event) {
   if (event.has_name != 0) set_java_name(symbolizer::decode_string({event.name, event.name_size}, event.utf16 != 0));
   earlier_bytes_ += std::max<int64_t>(std::exchange(current_bytes_, 0), event.allocated_bytes);
   mounted_.reset();
-  left_ = true;
+  left_ = keeps_name_ = true;
 }
 
 void JavaThread::exit(const thread_slot& slot, bool in_jvm) {
@@ -73,7 +73,7 @@ std::optional<int64_t> JavaThread::allocated_bytes() const {
 }
 
 void JavaThread::set_java_name(std::string name) {
-  if (has_java_name_ && name == name_) return;
+  if (has_java_name_ && (keeps_name_ || name == name_)) return;
   name_ = std::move(name);
   kind_ = to_record(symbolizer::kind_of_java_thread(name_));
   has_java_name_ = true;

@@ -23,8 +23,12 @@ class JavaThread {
   /// The thread is gone. Unless it was seen to leave the JVM, what it allocated last is not known.
   void exit(const thread_slot& slot, bool in_jvm);
 
+  /// A thread that left the JVM keeps its name until this is called, so that its work goes under that name.
+  void reported() { keeps_name_ = false; }
+
   const std::string& name() const { return name_; }
   records::ThreadKind kind() const { return kind_; }
+  bool lacks_java_name() const { return kind_ == records::JAVA && !has_java_name_; }
   bool has_object() const { return has_object_; }
   const std::optional<symbolizer::VirtualThread>& mounted() const { return mounted_; }
 
@@ -39,6 +43,7 @@ class JavaThread {
   records::ThreadKind kind_ = records::NATIVE;
   bool has_java_name_ = false;
   bool has_object_ = false;
+  bool keeps_name_ = false;
   std::optional<symbolizer::VirtualThread> mounted_;
 
   // A thread can leave the JVM and join it again with a new counter, as `main` does to become DestroyJavaVM.

@@ -158,7 +158,8 @@ void PauseDecoder::decode_collection(const safepoint_event& event, const Change&
   // The collectors time themselves over nearly the same scope as the log does. The operation is a little longer.
   const int64_t operations_ns =
       counted_ ? pause.total_ns() - pause.reach_ns() : between(event.operations_begin_ns, event.operations_end_ns);
-  const int64_t timed_ns = change.rise(counters_.pause_ns).value_or(0);
+  // But G1 prepares a full collection outside its own timer, and inside the log's.
+  const int64_t timed_ns = counts.full && heap_.late_used ? 0 : change.rise(counters_.pause_ns).value_or(0);
   collection.set_gc_ns(timed_ns > 0 ? std::min(timed_ns, operations_ns) : operations_ns);
 
   // Parallel goes on from a young collection to a full one, after which the old generation shows nothing of the first.

@@ -14,6 +14,13 @@ constexpr size_t revisits_per_sample = 256;
 void ThreadTracker::set_jvm(JvmTarget& jvm) {
   jvm_ = &jvm;
   revisit_all_ = true;
+  if (threads_.empty()) return;
+  // It has started under our eyes. A concurrent collector may soon move its threads' names out of reach for a while.
+  records::ThreadIdentity unused;
+  for (SlotIndex index = 0; index < kernel_.slots_used(); ++index) {
+    const thread_slot slot = kernel_.read_slot(index);
+    if (slot.jvm == jvm.index()) identify(index, slot.serial, unused);
+  }
 }
 
 ThreadTracker::Thread& ThreadTracker::make_due(uint64_t serial) {
@@ -144,12 +151,14 @@ void ThreadTracker::write_thread(Thread& thread, int64_t now_ns, records::Thread
   if (kernel_.options().count_signals) record.set_signals(slot.signals);
   record.set_cpu(slot.cpu);
   record.set_priority(slot.priority);
+  thread.java.reported();
 }
 
 bool ThreadTracker::identify(SlotIndex index, uint64_t serial, records::ThreadIdentity& identity) {
   const auto known = threads_.find(serial);
   const Thread* thread = known != threads_.end() ? &known->second : nullptr;
-  if (thread == nullptr || !thread->identity) {
+  if (thread == nullptr || !thread->identity || thread->java.kind() == records::NATIVE ||
+      thread->java.lacks_java_name()) {
     const thread_slot slot = kernel_.read_slot(index);
     // A vacant slot's thread is known by now, unless it has been reported already and is forgotten.
     if (thread == nullptr ? slot.serial != serial || slot.vacant != 0 : slot.serial != serial && !thread->exited)

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 
+#include "symbolizer/cheap_probe.hpp"
 #include "symbolizer/gauge.hpp"
 #include "symbolizer/libjvm.hpp"
 #include "symbolizer/objects.hpp"
@@ -90,6 +91,18 @@ TEST(UsdtOperands, AreRegistersOrMemoryAndAnythingElseIsRefused) {
   for (const char* other : {"", "8@", "8@)", "4@%eax", "8@$1", "8@name(%rip)", "8@16(%rip)", "8@8(%rax,%rbx,8)"}) {
     EXPECT_EQ(parse_first_operand(other), std::nullopt) << other;
   }
+}
+
+TEST(CheapProbes, LieOnTheFirstEmulatedInstructionThatStillHasTheArgument) {
+  const auto offset = [](std::vector<uint8_t> code, std::string_view kept) {
+    return cheapest_probe_offset(code, kept);
+  };
+  EXPECT_EQ(offset({0xF3, 0x0F, 0x1E, 0xFA, 0x55, 0xC3}, "rdi"), 4);     // endbr64; push %rbp; ret
+  const std::vector<uint8_t> loads{0x8B, 0x7F, 0x48, 0x74, 0x00, 0xC3};  // mov 0x48(%rdi),%edi; je +0; ret
+  EXPECT_EQ(offset(loads, "rsi"), 3);
+  EXPECT_EQ(offset(loads, "rdi"), 0);
+  EXPECT_EQ(offset({0x31, 0xC0, 0xFF, 0xC8, 0x75, 0xFC, 0xC3}, ""), 0);  // xor; loop: dec; jne loop; ret
+  EXPECT_EQ(offset({0x31, 0xC0, 0xC3, 0x55}, ""), 0);                    // xor; ret; push %rbp
 }
 
 TEST(Operations, ThePauseIsWhatWasDoneAndNotWhatWasAskedFor) {
