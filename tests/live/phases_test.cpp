@@ -144,8 +144,9 @@ INSTANTIATE_TEST_SUITE_P(Of, ConcurrentCollectors,
                          [](const auto& test) { return testing::PrintToString(test.param.jdk) + test.param.name; });
 
 TEST_P(ConcurrentCollectors, HaveTheStallsAndConcurrentPhasesOfTheirLogs) {
-  const std::string output =
-      watch({"-Xlog:gc,gc+phases:file=" + scratch / "gc.log" + ":none"}, {"allocate 2000", "gc"});
+  const std::string output = watch({"-Xms48m", "-Xmx48m", "-XX:ZAllocationSpikeTolerance=0.01",
+                                    "-Xlog:gc,gc+phases:file=" + scratch / "gc.log" + ":none"},
+                                   {"allocate 2000", "gc"});
   const std::string log = "\n" + read_file(scratch / "gc.log").value();
 
   const std::vector<Json> stalls = objects_of("stall", output);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <unordered_map>
 
 #include "userspace/analysis/thread_activity.hpp"
 
@@ -38,8 +39,8 @@ class PoolTotals {
 
   static void count_in(Pools& pools, const Living& thread);
 
-  std::map<int32_t, Living> living_;  // By tid.
-  Pools past_;                        // Threads that have exited, or were renamed into another pool.
+  std::unordered_map<int32_t, Living> living_;  // By tid.
+  Pools past_;                                  // Threads that have exited, or were renamed into another pool.
   int64_t length_ns_ = 0;
 };
 

@@ -138,7 +138,7 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
     records::ProcessSample& sample = *record.mutable_sample();
     sample.set_virtual_bytes(stat->virtual_bytes);
     sample.set_resident_bytes(stat->resident_bytes);
-    sample.set_cpu_ns(stat->cpu.count());
+    if (const auto cpu = host::read_cpu_time(pid_)) sample.set_cpu_ns(cpu->count());
     std::array<double, 3> loads{};
     if (getloadavg(loads.data(), loads.size()) > 0) sample.mutable_load_averages()->Add(loads.begin(), loads.end());
     if (jvm_) jvm_->sample(sample);

@@ -7,7 +7,7 @@ namespace {
 
 // An idle thread can be renamed by another, which only reading its name again reveals. This many take turns each
 // sample.
-constexpr size_t revisits_per_sample = 256;
+constexpr size_t revisits_per_sample = 64;
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cinttypes>
 #include <cstdio>
+#include <ctime>
 
 namespace jvmscope::host {
 namespace {
@@ -29,31 +30,34 @@ Result<ProcessStat> parse_stat(std::string_view text) {
 
   ProcessStat stat;
   char state = 0;
-  int32_t parent = 0;
-  int64_t user = 0;
-  int64_t system = 0;
   int64_t threads = 0;
   int64_t started = 0;
   int64_t resident_pages = 0;
-  const int count =
-      std::sscanf(std::string(text.substr(close + 1)).c_str(),
-                  " %c %" SCNd32 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %" SCNd64 " %*s %*s %*s %*s %" SCNd64
-                  " %*s %" SCNd64 " %" SCNd64 " %" SCNd64,
-                  &state, &parent, &user, &system, &threads, &started, &stat.virtual_bytes, &resident_pages);
-  if (count != 8) return fail("malformed stat");
+  const int count = std::sscanf(std::string(text.substr(close + 1)).c_str(),
+                                " %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64
+                                " %*s %" SCNd64 " %" SCNd64 " %" SCNd64,
+                                &state, &threads, &started, &stat.virtual_bytes, &resident_pages);
+  if (count != 5) return fail("malformed stat");
 
   const Duration tick = Duration(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
   stat.command = text.substr(open + 1, close - open - 1);
-  stat.parent = Pid{parent};
   stat.zombie = state == 'Z' && threads <= 1;  // The state is that of the first thread, which may exit alone.
-  stat.cpu = (user + system) * tick;
   stat.started = started * tick;
   stat.resident_bytes = resident_pages * sysconf(_SC_PAGESIZE);
   return stat;
 }
 
+// The process's own stat adds up all its threads, which for thousands of them costs more than the rest of a sample.
 Result<ProcessStat> read_stat(Pid pid) {
-  return parse_stat(TRY(read_proc(pid, "stat")));
+  return parse_stat(TRY(read_proc(pid, fmt::format("task/{}/stat", number(pid)))));
+}
+
+Result<Duration> read_cpu_time(Pid pid) {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(number(pid), &clock) != 0 || clock_gettime(clock, &time) != 0)
+    return fail("process {} is gone", number(pid));
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
 Result<Owner> read_owner(Pid pid) {

@@ -14,9 +14,7 @@ namespace jvmscope::host {
 
 struct ProcessStat {
   std::string command;  // The kernel's 15 bytes.
-  Pid parent{};
   bool zombie = false;
-  Duration cpu{};
   Duration started{};  // After the boot.
   int64_t virtual_bytes = 0;
   int64_t resident_bytes = 0;
@@ -32,6 +30,7 @@ struct Owner {
 Result<ProcessStat> parse_stat(std::string_view text);
 
 Result<ProcessStat> read_stat(Pid pid);
+Result<Duration> read_cpu_time(Pid pid);
 Result<Owner> read_owner(Pid pid);
 
 std::vector<Pid> list_processes();

@@ -94,7 +94,7 @@ void sort_rows(std::vector<ThreadRow>& rows, const ThreadListing& listing) {
     keys.emplace_back(std::holds_alternative<int64_t>(cell) ? number : -number, text != nullptr ? std::move(*text) : "",
                       rank_of(row), keys.size());
   }
-  std::ranges::sort(keys);
+  std::ranges::stable_sort(keys);  // Merging suits rows that are mostly idle, and so already in order.
   if (listing.reversed) std::ranges::reverse(keys);
 
   std::vector<ThreadRow> sorted;

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 TEST(ProcessStat, ACommandMayLookLikeTheFieldsAfterIt) {
   const auto stat = parse_stat("7 (a) Z 1 (b) S 42 7 7 0 -1 0 1 2 3 4 150 50 0 0 20 0 3 0 900 4096 2 0").value();
   EXPECT_EQ(stat.command, "a) Z 1 (b");
-  EXPECT_EQ(stat.cpu, std::chrono::seconds(2));
+  EXPECT_EQ(stat.virtual_bytes, 4096);
   EXPECT_EQ(stat.started, std::chrono::seconds(9));
   EXPECT_FALSE(stat.zombie);
   EXPECT_FALSE(parse_stat("7 (cut) S 42"));
