@@ -53,6 +53,10 @@ void report_against(std::string_view work, const Figures& ours, std::string_view
              with_range(ratios), verdict(ratios, target_ratio));
 }
 
+tests::Arguments discarding_output(const tests::Arguments& command) {
+  return tests::operator+({"sh", "-c", "exec \"$@\" >/dev/null", "sh"}, command);
+}
+
 double seconds_taken(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();

@@ -26,6 +26,8 @@ void report(std::string_view work, const Figures& ours, std::string_view unit, s
 void report_against(std::string_view work, const Figures& ours, std::string_view peer, const Figures& theirs,
                     std::string_view unit, std::optional<double> target_ratio = {});
 
+tests::Arguments discarding_output(const tests::Arguments& command);
+
 double seconds_taken(const std::function<void()>& work);
 
 /// The CPU time of all the threads of a process so far.

@@ -148,7 +148,7 @@ void dump() {
   Child jvm(default_jdk.java({"-Xss256k"}, {"Idlers", "5000"}));
   jvm.await_out("ready");
   const auto time_of = [](const Arguments& command) -> Trial {
-    return [command] { return seconds_taken([&] { check(run(command)); }); };
+    return [command] { return seconds_taken([&] { check(run(discarding_output(command))); }); };
   };
   const auto times = interleave(rounds, {time_of(jvmscope({"stacks", jvm.pid_text()})),
                                          time_of({default_jdk.home() / "bin/jstack", jvm.pid_text()})});

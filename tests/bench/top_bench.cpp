@@ -29,10 +29,6 @@ double bpf_seconds(Pid pid) {
   return total_ns / 1e9;
 }
 
-Arguments discarding_output(const Arguments& command) {
-  return Arguments{"sh", "-c", "exec \"$@\" >/dev/null", "sh"} + command;
-}
-
 /// Milliseconds of CPU a second, once the command has settled.
 Trial steady_cost(const Arguments& command) {
   return [command] {

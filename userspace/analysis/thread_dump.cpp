@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "userspace/records/frames.hpp"
 
@@ -30,6 +31,20 @@ std::vector<ThreadGroup> find_deadlocks(const ThreadDump& dump) {
     for (int next = owner_for(index); next != index; next = owner_for(next)) cycle.push_back(next);
   }
   return deadlocks;
+}
+
+void confirm_deadlocks(ThreadDump& dump, const ThreadDump& later) {
+  const auto tids_of = [](const ThreadDump& of, const ThreadGroup& cycle) {
+    std::set<int32_t> tids;
+    for (const int index : cycle) tids.insert(of.threads(index).identity().tid());
+    return tids;
+  };
+  std::set<std::set<int32_t>> lasting;
+  for (const ThreadGroup& cycle : find_deadlocks(later)) lasting.insert(tids_of(later, cycle));
+  for (const ThreadGroup& cycle : find_deadlocks(dump)) {
+    if (lasting.contains(tids_of(dump, cycle))) continue;
+    for (const int index : cycle) dump.mutable_threads(index)->mutable_locks(0)->clear_owner();
+  }
 }
 
 std::vector<ThreadGroup> group_threads(const ThreadDump& dump, bool fold) {

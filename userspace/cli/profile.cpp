@@ -92,6 +92,8 @@ class Profile final : public Command {
   Result<int> run(const Operands& operands) override {
     TRY(choose_output());
     session_.capture.sampling = TRY(choose_sampling());
+    // A JVM that allocates fast collects often, and following its pauses would cost as much as the samples.
+    session_.capture.probes = query_.event != "alloc" || !session_.save.empty();
     const std::string format = output_.chosen_format();
     const bool foreign = format == "collapsed" || format == "folded" || format == "pprof";
     // With no table of its type to print, a CSV output sends headings and losses to stderr.
@@ -131,7 +133,7 @@ class Profile final : public Command {
   // async-profiler has -o for the format and -f for the file.
   Result<> choose_output() {
     if (output_.path == "collapsed" || output_.path == "pprof") output_.format = std::exchange(output_.path, "");
-    if (output_.path == "flat" || output_.path == "tree") output_.format = "text", output_.path.clear();
+    if (output_.path == "flat" || output_.path == "tree") output_ = {"", "text", output_.formats};
     if (!file_.empty() && !output_.path.empty()) return fail_usage("-o and -f both name a file");
     if (!file_.empty()) output_.path = file_;
     if (output_.format.empty() && output_.path.ends_with(".pb")) output_.format = "pprof";

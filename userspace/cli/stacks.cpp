@@ -44,7 +44,8 @@ class Stacks final : public Command {
   Result<> print_dump(Pid pid, Output& output) const {
     const auto dumper = capture::ThreadDumper::attach(pid);
     if (!dumper) return fail("{}{}", dumper.error().message, geteuid() != 0 ? " (try sudo)" : "");
-    const records::ThreadDump dump = TRY((*dumper)->dump(options_));
+    records::ThreadDump dump = TRY((*dumper)->dump(options_));
+    if (!analysis::find_deadlocks(dump).empty()) analysis::confirm_deadlocks(dump, TRY((*dumper)->dump({})));
     if (output_.chosen_format() == "json") {
       output.print(view::stack_table(number(pid), dump, fold_));
       output.print(view::finding_table(view::deadlock_findings(dump)));

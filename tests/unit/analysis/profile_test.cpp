@@ -121,10 +121,16 @@ TEST(Deadlocks, AreTheCyclesWithoutTheThreadsThatQueueBehindThem) {
   records::ThreadDump dump;
   for (const int owner : {1, 2, 3, 1, 5, -1, 7, 6}) {
     records::ThreadDump::Lock& lock = *dump.add_threads()->add_locks();
+    dump.mutable_threads()->rbegin()->mutable_identity()->set_tid(dump.threads().size());
     lock.set_relation(records::ThreadDump::Lock::ENTERING);
     if (owner >= 0) lock.set_owner(owner);
   }
   EXPECT_EQ(find_deadlocks(dump), (std::vector<ThreadGroup>{{1, 2, 3}, {6, 7}}));
+
+  records::ThreadDump later = dump;
+  later.mutable_threads(7)->clear_locks();
+  confirm_deadlocks(dump, later);
+  EXPECT_EQ(find_deadlocks(dump), (std::vector<ThreadGroup>{{1, 2, 3}}));
 }
 
 }  // namespace

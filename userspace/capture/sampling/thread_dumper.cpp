@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "symbolizer/stacks/paged_memory.hpp"
 #include "symbolizer/stacks/thread_copy.hpp"
 #include "symbolizer/stacks/thread_facts.hpp"
 #include "userspace/base/text.hpp"
@@ -43,7 +44,7 @@ std::map<int32_t, Tid> list_tasks(Pid pid) {
 
 struct Readers {
   Pid pid;
-  const Memory& memory;
+  PagedMemory& memory;
   const Hotspot& jvm;
   Unwinder& unwinder;
   const Locks& locks;
@@ -59,7 +60,7 @@ class Dump : Readers {
   Result<records::ThreadDump> take() {
     unwinder.keep_up();
     const std::vector<Address> java_threads = TRY(jvm.threads().list());
-    list_threads(java_threads);
+    memory.hold_still([&] { list_threads(java_threads); });
     std::vector<int> pending(dump_.threads().size());
     std::iota(pending.begin(), pending.end(), 0);
     for (int round = 0; round < max_rounds && !pending.empty(); ++round) {
@@ -140,7 +141,7 @@ class Dump : Readers {
 
   /// False if the stack is broken, and worth another try.
   bool add_stack(int index, const Snapshot& snapshot) {
-    describe(index);
+    memory.hold_still([&] { describe(index); });
     records::ThreadDump::Thread& thread = *dump_.mutable_threads(index);
     unwinder.unwind(snapshot, {.native = options_.native, .activations = true}, stack_);
     thread.clear_frames();
@@ -171,7 +172,10 @@ class Dump : Readers {
     const Address address{dump_.threads(index).address()};
     const Tid tid{dump_.threads(index).identity().tid()};
     if (!options_.native) {
-      if (!address) return describe(index), true;
+      if (!address) {
+        describe(index);
+        return true;
+      }
       if (const auto snapshot = copier_.copy(address, {}, unwinder.polled())) return add_stack(index, *snapshot);
     }
     const auto top = read_resting_place(pid, tid);
@@ -230,7 +234,7 @@ class Dump : Readers {
 
 class AttachedDumper final : public ThreadDumper {
  public:
-  explicit AttachedDumper(Pid pid) : pid_(pid), memory_(pid) {}
+  explicit AttachedDumper(Pid pid) : pid_(pid), live_(pid), memory_(live_) {}
 
   Result<> attach() {
     const auto mapping = find_libjvm(TRY(read_mappings(pid_)));
@@ -250,7 +254,8 @@ class AttachedDumper final : public ThreadDumper {
 
  private:
   Pid pid_;
-  ProcessMemory memory_;
+  ProcessMemory live_;
+  PagedMemory memory_;
   std::optional<Libjvm> libjvm_;
   std::optional<Hotspot> jvm_;
   std::unique_ptr<Unwinder> unwinder_;
