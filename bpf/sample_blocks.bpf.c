@@ -54,14 +54,14 @@ static __always_inline void block(void* context, struct task_struct* task) {
   if (bpf_get_prandom_u32() % scale != 0 || task->flags & PF_EXITING) return;
 
   struct sample_facts facts = {.weight = scale, .state = target.found.slot->state};
-  enum sample_flags flags = sampling.kernel_frames_of_blocks ? WITH_KERNEL_FRAMES : 0;
+  enum sample_depth depth = sampling.kernel_frames_of_blocks ? WITH_KERNEL_FRAMES : USER_FRAMES;
   if (sampling.only_lock_blocks) {
     // Waits are no contention, but many that end together are.
     if ((facts.state != STATE_LOCK && facts.state != STATE_WAIT) || !target.found.thread->memo.thread) return;
     describe_lock(&target, &facts);
-    flags = ONLY_JAVA_FRAMES;
+    depth = ONLY_JAVA_FRAMES;
   }
-  thread->block_sent = send_sample(context, &target, SAMPLE_BLOCK, now, &facts, flags);
+  thread->block_sent = send_sample(context, &target, SAMPLE_BLOCK, now, &facts, depth);
 }
 
 static __always_inline void resume(struct task_struct* task) {

@@ -12,7 +12,8 @@ static __always_inline int tick(struct bpf_perf_event_data* event, enum sample_t
   if (!target.jvm || target.task->flags & PF_EXITING) return 0;
   if (type == SAMPLE_REACH && phase_of(target.jvm) != PHASE_REACHING) return 0;
   const struct sample_facts facts = {.weight = event->sample_period};
-  send_sample(event, &target, type, bpf_ktime_get_ns(), &facts, is_in_kernel(&event->regs) ? WITH_KERNEL_FRAMES : 0);
+  send_sample(event, &target, type, bpf_ktime_get_ns(), &facts,
+              is_in_kernel(&event->regs) ? WITH_KERNEL_FRAMES : USER_FRAMES);
   return 0;
 }
 

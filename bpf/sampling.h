@@ -153,10 +153,10 @@ static __always_inline void send_chunks(const struct target* target, __u64 carri
   }
 }
 
-enum sample_flags { WITH_KERNEL_FRAMES = 1, ONLY_JAVA_FRAMES = 2 };
+enum sample_depth { ONLY_JAVA_FRAMES, USER_FRAMES, WITH_KERNEL_FRAMES };
 
 static __always_inline bool send_sample(void* context, const struct target* target, enum sample_type type, __u64 now,
-                                        const struct sample_facts* facts, enum sample_flags flags) {
+                                        const struct sample_facts* facts, enum sample_depth depth) {
   const struct java_layout* layout = &target->jvm->layout;
   struct java_reader in = {.layout = layout};
   const __u64 thread_pointer = thread_pointer_of(target->task);
@@ -174,7 +174,7 @@ static __always_inline bool send_sample(void* context, const struct target* targ
 
   const struct pt_regs* regs = (const void*)bpf_task_pt_regs(target->task);
   const __u64 sp = stack_pointer_of(regs);
-  const bool from_anchor = flags & ONLY_JAVA_FRAMES && anchor[0] > sp && anchor[0] < end;
+  const bool from_anchor = depth == ONLY_JAVA_FRAMES && anchor[0] > sp && anchor[0] < end;
   const __u64 start = from_anchor ? anchor[0] - 8 : sp;
   // The first thread of a process has its stack elsewhere.
   struct stack_sample* sample = copy_stack(start, end - start < LARGEST_STACK ? end - start : 2 * PAGE_BYTES);
@@ -189,7 +189,7 @@ static __always_inline bool send_sample(void* context, const struct target* targ
   copy_registers(regs, sample->top, sample->interpreter);
   if (from_anchor) __builtin_memset(sample->top, 0, sizeof sample->top);
   __builtin_memcpy(sample->anchor, anchor, sizeof anchor);
-  if (flags & WITH_KERNEL_FRAMES) {
+  if (depth == WITH_KERNEL_FRAMES) {
     const long bytes = bpf_get_stack(context, sample->kernel_frames, sizeof sample->kernel_frames, 0);
     if (bytes > 0) sample->kernel_depth = (__u64)bytes / 8;
   }

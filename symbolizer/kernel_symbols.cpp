@@ -21,7 +21,7 @@ void KernelSymbols::parse(std::string_view listing) {
     // A suffix marks a clone or the cold part of the same function.
     names_.append(line.substr(3, line.find_first_of(".\t", 4) - 3)).push_back('\0');
   }
-  std::ranges::stable_sort(symbols_, {}, &Symbol::address);
+  std::ranges::sort(symbols_, {}, [](const Symbol& symbol) { return std::pair(symbol.address, symbol.name); });
 }
 
 std::optional<std::string_view> KernelSymbols::find(uint64_t address) {

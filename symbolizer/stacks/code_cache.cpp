@@ -88,7 +88,7 @@ Result<> CodeCache::find_layout(const VmStructs& structs) {
   layout_.metadata =
       TRY(structs.offset({layout_.mutable_data ? "CodeBlob::_relocation_size" : "nmethod::_metadata_offset"}));
   layout_.objects = structs.offset({"nmethod::_oops_offset"}).value_or(layout_.data);
-  layout_.upcall_data = if_present("UpcallStub::_frame_data_offset");
+  layout_.header_size = TRY(structs.offset({"CodeBlob::_header_size"}));
   return {};
 }
 
@@ -139,8 +139,9 @@ Result<Blob> CodeCache::read_blob(Address start) const {
   blob.name = valid_utf8(TRY(memory_->read_string(header.get<Address>(layout_.name))));
   if (blob.name == "nmethod" || blob.name == "native nmethod") {
     TRY(read_nmethod(blob));
-  } else if (layout_.upcall_data && blob.name.starts_with("upcall_stub")) {
-    blob.upcall_anchor = TRY(memory_->read<uint32_t>(start + *layout_.upcall_data));
+  } else if (blob.name.starts_with("upcall_stub")) {
+    // It is the last member of the header, and is not exported before JDK 24.
+    blob.upcall_anchor = TRY(memory_->read<uint32_t>(start + header.get<uint16_t>(layout_.header_size) - word_size));
   }
   return blob;
 }

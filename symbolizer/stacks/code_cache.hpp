@@ -89,7 +89,7 @@ class CodeCache {
     std::optional<uint32_t> mutable_data;    // and since 25 the metadata as well.
     uint32_t data;
     uint32_t objects;
-    std::optional<uint32_t> upcall_data;
+    uint32_t header_size;
   };
 
   explicit CodeCache(const Memory& memory) : memory_(&memory) {}

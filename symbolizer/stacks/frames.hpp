@@ -19,7 +19,7 @@ enum class FrameKind {
   native,
   kernel,
   marker,  // Stands for the frames that are missing.
-  klass,  // The class of an allocated object, or of a lock.
+  klass,   // The class of an allocated object, or of a lock.
 };
 
 struct Frame {

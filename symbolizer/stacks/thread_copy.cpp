@@ -33,7 +33,8 @@ Result<Snapshot> ThreadCopier::copy(Address thread, Cursor top, Clock::time_poin
   if (thread) {
     size = TRY(memory_.read<Address>(thread + stack_base_)) - start;
   } else {
-    for (size -= start.value % page_bytes; size > page_bytes && !memory_.read<char>(start + size - 1);) size -= page_bytes;
+    for (size -= start.value % page_bytes; size > page_bytes && !memory_.read<char>(start + size - 1);)
+      size -= page_bytes;
   }
   stack_.resize(std::min(size, max_copy_bytes));
   TRY(memory_.read_bytes(start, stack_));

@@ -84,9 +84,9 @@ struct Targets {
 template <class Cost>
 void compare(const std::string& work, std::string_view unit, const Cost& cost_of, const Profiler& own,
              const std::optional<Profiler>& asprof, const std::optional<Profiler>& jfr, Targets targets) {
-  std::vector<Trial> trials{cost_of(own)};
-  for (const auto& peer : {asprof, jfr}) {
-    if (peer) trials.push_back(cost_of(*peer));
+  std::vector<Trial> trials;
+  for (const auto& profiler : {std::optional(own), asprof, jfr}) {
+    if (profiler) trials.push_back(cost_of(*profiler));
   }
   const std::vector<Figures> costs = interleave(rounds, trials);
   report(work, costs[0], unit, targets.cost);

@@ -243,6 +243,16 @@ TEST_F(Profile, DuringGcKeepsOnlyThePauses) {
   EXPECT_LT(sum_of(job.profile, "count", "Planted.spin") / all, 0.02);
 }
 
+TEST_F(Profile, DuringReachFindsTheLoopThatHasNoPoll) {
+  Child jvm(default_jdk.java({"-XX:+UseParallelGC"}, {"SlowPauses"}));
+  jvm.await_out("ready\n");
+  jvm.ask("loop");
+  Watch watch("profile", jvm, {"--during", "reach", "--java-threads"});
+  jvm.ask("gc 5");
+  const std::string profile = watch.stop();
+  EXPECT_GT(sum_of(profile, "count", "SlowPauses.crunch") / sum_of(profile, "count"), 0.8) << profile;
+}
+
 TEST_F(Profile, ReplaysARecordingOrAnyStretchOfIt) {
   const Scratch scratch;
   Child jvm(default_jdk.java({}, {"Planted"}));

@@ -40,8 +40,9 @@ std::vector<MethodTotal> method_totals(const Profile& profile) {
     }
   }
   std::erase_if(methods, [](const MethodTotal& method) { return method.total == 0; });
-  std::ranges::stable_sort(methods, std::greater(),
-                           [](const auto& method) { return std::pair(method.self, method.total); });
+  std::ranges::sort(methods, {}, [](const MethodTotal& method) {
+    return std::tuple(-method.self, -method.total, std::string_view(method.name));
+  });
   return methods;
 }
 
@@ -75,7 +76,8 @@ std::vector<CallNode> call_tree(const Profile& profile, bool by_thread, int64_t 
       pending.push_back({name, std::move(callee.rows), callee.total, branch.depth + 1,
                          branch.indent + (forks && branch.depth > 0 ? 1 : 0), forks});
     }
-    std::ranges::stable_sort(pending.begin() + first, pending.end(), {}, &Branch::total);
+    std::ranges::sort(pending.begin() + first, pending.end(), {},
+                      [](const Branch& one) { return std::pair(one.total, one.name); });
   }
   return nodes;
 }

@@ -166,7 +166,8 @@ std::vector<Profile::Row> ProfileBuilder::select(const std::map<Key, Profile::Ro
     if ((query_.include.empty() || has(included)) && (query_.exclude.empty() || !has(excluded)))
       selected.push_back(row);
   }
-  std::ranges::stable_sort(selected, std::greater(), &Profile::Row::weight);
+  std::ranges::sort(selected, {},
+                    [](const Profile::Row& row) { return std::tuple(-row.weight, row.thread, row.stack, row.owner); });
   return selected;
 }
 

@@ -67,7 +67,7 @@ std::vector<ThreadGroup> group_threads(const ThreadDump& dump, bool fold) {
     groups.resize(std::max(groups.size(), group + 1));
     groups[group].push_back(index);
   }
-  std::ranges::stable_sort(groups, std::greater(), &ThreadGroup::size);
+  std::ranges::sort(groups, {}, [](const ThreadGroup& group) { return std::pair(-std::ssize(group), group.front()); });
   return groups;
 }
 

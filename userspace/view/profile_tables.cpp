@@ -112,7 +112,8 @@ Table profile_classes(const Profile& profile, size_t limit) {
   std::vector<Total> totals;
   totals.reserve(by_name.size());
   for (auto& [key, total] : by_name) totals.push_back(std::move(total));
-  std::ranges::stable_sort(totals, std::greater(), &Total::weight);
+  std::ranges::sort(totals, {},
+                    [](const Total& total) { return std::pair(-total.weight, std::string_view(total.name)); });
 
   using Row = Part<Total>;
   const auto make = [](const Measure& measure) {

@@ -84,11 +84,16 @@ void BlockedTime::set_price(Duration elapsed) {
 }
 
 void BlockedTime::find_long_blocks(int64_t now_ns) {
+  // These threads have exited, and the ends of their blocks were lost to a full ring.
+  for (auto& [serial, block] : blocks_) ++block.searches_missed;
+  std::erase_if(blocks_, [](const auto& entry) { return entry.second.searches_missed > 2; });
+
   for (SlotIndex index = 0; index < kernel_.slots_used(); ++index) {
     const thread_slot slot = kernel_.read_slot(index);
     const auto since_ns = static_cast<int64_t>(slot.since_ns);
     if (slot.jvm != jvm_ || slot.vacant != 0) continue;
     auto known = blocks_.find(slot.serial);
+    if (known != blocks_.end()) known->second.searches_missed = 0;
     const bool settled = now_ns - since_ns >= LONG_BLOCK_NS;
     // The end of this block was lost to a full ring.
     const bool outdated = known != blocks_.end() && settled && slot.state != STATE_RUNNABLE &&

@@ -29,6 +29,7 @@ class BlockedTime {
     int64_t accounted_ns;
     int64_t scale;
     bool counted = false;
+    int searches_missed = 0;
   };
 
   /// Threads that were all waiting for one object, and went on one after the other.
