@@ -72,9 +72,10 @@ int adopt(struct bpf_iter__task* context) {
   struct task_struct* task = context->task;
   if (!task || task->flags & PF_EXITING) return 0;
   if (!own_namespace) {
-    const struct pid* own = bpf_get_current_task_btf()->thread_pid;
-    own_level = own->level;
-    const struct upid* innermost = (const void*)own->numbers + (__u64)own_level * bpf_core_type_size(struct upid);
+    struct task_struct* reader = bpf_get_current_task_btf();
+    const struct pid* own = BPF_CORE_READ(reader, thread_pid);
+    own_level = BPF_CORE_READ(own, level);
+    const struct upid* innermost = pid_entry(own, own_level);
     own_namespace = (__u64)BPF_CORE_READ(innermost, ns);
   }
   const int pid = visible_pid(task);

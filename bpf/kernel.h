@@ -134,9 +134,14 @@ static __always_inline __u64 throttled_clock_at(__u64 address) {
   return THROTTLED_CLOCK(queue, BPF_CORE_READ);
 }
 
+// `pid` must have been read with BPF_CORE_READ: older verifiers allow no such arithmetic on a pointer that they track.
+static __always_inline const struct upid* pid_entry(const struct pid* pid, __u32 level) {
+  return (const void*)pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
+}
+
 // The number of `pid` in the namespace `ns`, which is nested `level` deep. 0 if it has none there.
 static __always_inline int pid_number_in(struct pid* pid, __u32 level, __u64 ns) {
   if (!pid || BPF_CORE_READ(pid, level) < level) return 0;
-  const struct upid* entry = (const void*)pid->numbers + (__u64)level * bpf_core_type_size(struct upid);
+  const struct upid* entry = pid_entry(pid, level);
   return (__u64)BPF_CORE_READ(entry, ns) == ns ? BPF_CORE_READ(entry, nr) : 0;
 }

@@ -24,7 +24,8 @@ static __always_inline void enter_state(struct followed task, const struct jvm_c
     slot->held_in = 0;
   }
   // However a wait for a CPU began, the throttled clock says what it was.
-  const __u32 state = slot->state == STATE_THROTTLED ? STATE_RUNNABLE : slot->state;
+  __u64 state = slot->state == STATE_THROTTLED ? STATE_RUNNABLE : slot->state;
+  barrier_var(state);  // So that the register which is checked is the one which indexes.
   if (throttled_ns) slot->state_ns[STATE_THROTTLED] += throttled_ns;
   if (state < STATE_COUNT) slot->state_ns[state] += elapsed - throttled_ns;
   slot->state = next;
