@@ -25,6 +25,17 @@ Result<Cursor> ThreadCopier::read_anchor(Address thread) const {
   return thread ? memory_.read<Cursor>(thread + jvm_.threads().layout().last_java_sp) : Cursor();
 }
 
+// The two cannot be read at one instant, and a thread that keeps calling native code changes both, so this looks twice.
+bool ThreadCopier::has_no_java_frames(Address thread) const {
+  const ThreadLayout& layout = jvm_.threads().layout();
+  const auto has_anchor = [&] { return static_cast<bool>(read_anchor(thread).value_or(Cursor()).sp); };
+  const auto is_outside_java = [&] {
+    const auto state = memory_.read<int32_t>(thread + layout.state);
+    return state == layout.blocked_state || state == layout.native_state;
+  };
+  return !has_anchor() && is_outside_java() && !has_anchor() && is_outside_java() && !has_anchor();
+}
+
 Result<Snapshot> ThreadCopier::copy(Address thread, Cursor top, Clock::time_point time) {
   const Cursor anchor = TRY(read_anchor(thread));
   if (!top.sp && !anchor.sp) return fail("the thread is in Java code, or has never been");

@@ -18,6 +18,9 @@ class ThreadCopier {
   /// if it has an anchor. Fails if the thread is seen to move meanwhile.
   Result<Snapshot> copy(Address thread, Cursor top, Clock::time_point time);
 
+  /// As a compiler thread has none, or a thread that is starting.
+  bool has_no_java_frames(Address thread) const;
+
   /// Adds what a snapshot of registers and stack lacks.
   void complete(Address thread, Snapshot& snapshot);
 

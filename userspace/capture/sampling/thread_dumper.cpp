@@ -172,7 +172,7 @@ class Dump : Readers {
     const Address address{dump_.threads(index).address()};
     const Tid tid{dump_.threads(index).identity().tid()};
     if (!options_.native) {
-      if (!address) {
+      if (!address || copier_.has_no_java_frames(address)) {
         describe(index);
         return true;
       }
@@ -186,8 +186,9 @@ class Dump : Readers {
   void read_running(std::vector<int>& pending, Duration patience) {
     std::map<int, std::unique_ptr<RunningThread>> watched;
     for (const int index : std::span(pending).first(std::min(pending.size(), max_watched))) {
-      if (auto watch = RunningThread::watch(Tid{dump_.threads(index).identity().tid()}))
-        watched[index] = *std::move(watch);
+      const Tid tid{dump_.threads(index).identity().tid()};
+      if (read_resting_place(pid, tid)) continue;
+      if (auto watch = RunningThread::watch(tid)) watched[index] = *std::move(watch);
     }
     const auto deadline = Clock::now() + patience;
     std::erase_if(pending, [&](int index) {
