@@ -151,8 +151,11 @@ TEST_P(Profiles, ReachTheRootOfNearlyEveryStackOfJavac) {
   RecordProperty("summary", summary.dump());
 }
 
-TEST_P(Profiles, IncludeTheFramesThatAVirtualThreadHasInTheHeap) {
-  if (GetParam().release < 21) GTEST_SKIP() << "virtual threads came with JDK 21";
+using VirtualThreadProfiles = Profiles;
+INSTANTIATE_TEST_SUITE_P(On, VirtualThreadProfiles, testing::Values(Jdk{21}, Jdk{25}),
+                         testing::PrintToStringParamName());
+
+TEST_P(VirtualThreadProfiles, IncludeTheFramesThatAreInTheHeap) {
   for (const char* mode : {"-Xint", "-XX:CompileThresholdScaling=0.01"}) {
     const Job job = profile_job(GetParam(), "virtual", {"-i", "1ms", "-I", "Planted.spin"}, {mode});
     double whole = 0;
