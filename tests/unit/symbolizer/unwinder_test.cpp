@@ -138,7 +138,7 @@ TEST_P(SavedJvm, NamesNothingThatMayHaveBeenReplacedSinceTheSample) {
 }
 
 TEST_P(SavedJvm, SurvivesDamageToItsStackRegistersAndMemory) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   std::vector<std::span<std::byte>> areas;
   for (auto& [start, page] : memory_->pages) areas.insert(areas.end(), {page, stack_});
   const auto any_word = [&] {

@@ -24,19 +24,23 @@ constexpr Duration first_patience = 5ms;  // For a runnable thread to get a CPU.
 constexpr size_t max_watched = 256;
 constexpr uint32_t status_blocked = 0x400;
 
+int32_t parse_tid(const char* digits) {
+  return static_cast<int32_t>(std::strtol(digits, nullptr, 10));
+}
+
 /// The process's threads, by the numbers that it knows them by.
 std::map<int32_t, Tid> list_tasks(Pid pid) {
   const auto innermost = [](const std::filesystem::path& task) {
     const std::string status = read_file(task / "status").value_or("");
     const size_t line = status.find("\nNSpid:");
-    return line == std::string::npos ? 0 : std::atoi(&status[status.rfind('\t', status.find('\n', line + 1))]);
+    return line == std::string::npos ? 0 : parse_tid(&status[status.rfind('\t', status.find('\n', line + 1))]);
   };
   const std::filesystem::path process = fmt::format("/proc/{}", number(pid));
   std::error_code gone;
   const bool nested = !std::filesystem::equivalent(process / "ns/pid", "/proc/self/ns/pid", gone);
   std::map<int32_t, Tid> tasks;
   for (std::filesystem::directory_iterator task(process / "task", gone), end; task != end; task.increment(gone)) {
-    const int32_t tid = std::atoi(task->path().filename().c_str());
+    const int32_t tid = parse_tid(task->path().filename().c_str());
     tasks[nested ? innermost(*task) : tid] = Tid{tid};
   }
   return tasks;
