@@ -121,7 +121,8 @@ TEST_P(Profiles, ReachTheRootOfNearlyEveryStackOfJavac) {
   constexpr Jdk with_sources{8};
   REQUIRE_JDK(with_sources);
   const Scratch scratch;
-  const std::string script = R"(cd "$0" && "$1/bin/jar" xf "$1/src.zip" com/sun/org/apache/xerces/internal/impl &&
+  const std::string script =
+      R"(cd "$0" && "$1/bin/jar" xf "$1/src.zip" com/sun/org/apache/xerces &&
                                 mkdir out && find "$0" -name '*.java' >files)";
   ASSERT_EQ(run({"sh", "-c", script, scratch.path(), with_sources.home()}).status, 0);
   const Outcome outcome = run(jvmscope({"profile",
@@ -139,12 +140,15 @@ TEST_P(Profiles, ReachTheRootOfNearlyEveryStackOfJavac) {
                                         "8",
                                         "-target",
                                         "8",
+                                        "-bootclasspath",
+                                        with_sources.home() / "jre/lib/rt.jar",
                                         "-XDignore.symbol.file",
                                         "-encoding",
                                         "ISO-8859-1",
                                         "-d",
                                         scratch / "out",
                                         "@" + scratch / "files"}));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
   const Json summary = objects_of("profile_summary", outcome.out).at(0);
   ASSERT_GT(summary.at("count"), 500) << outcome.err;
   EXPECT_LE(summary.at("broken").get<double>() / summary.at("count").get<double>(), 0.01) << summary;
