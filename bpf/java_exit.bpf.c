@@ -1,4 +1,4 @@
-// Reads a Java thread's name and allocated bytes as it leaves the JVM, which frees both.
+// Reads a Java thread's name and allocated bytes as it leaves the JVM or the JVM ends, which frees both.
 #include "bpf/shared.h"
 
 // Too large for the stack. Probes on different threads can preempt each other, so it is not per CPU either.
@@ -24,20 +24,16 @@ static __always_inline __u32 copy_name(struct java_reader* in, __u64 thread, str
   return size;
 }
 
-// The thread has retired its last TLAB by now.
-SEC("uprobe")
-int at_java_exit(struct pt_regs* regs) {
-  const __u64 thread = probe_argument(regs);
+static __always_inline int send_java_exit(struct followed found, const struct jvm_context* jvm, __u64 thread) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const struct followed found = find_followed(task);
-  const struct jvm_context* jvm = found.slot ? jvm_of(found.slot) : NULL;
-  if (!jvm || !jvm->layout.known) return 0;
   struct java_reader in = {.layout = &jvm->layout};
-  if (java_read(&in, thread_pointer_of(task) + jvm->layout.current_thread, 8) != thread) return 0;
   found.thread->memo.thread = 0;
 
   struct java_exit_event* event = bpf_task_storage_get(&exit_events, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-  const __u64 allocated_bytes = java_read(&in, thread + jvm->layout.allocated_bytes, 8);
+  const __u64 tlab_start = java_read(&in, thread + jvm->layout.tlab_start, 8);
+  const __u64 tlab_top = java_read(&in, thread + jvm->layout.tlab_top, 8);
+  const __u64 allocated_bytes = java_read(&in, thread + jvm->layout.allocated_bytes, 8) +
+                                (tlab_start && tlab_top > tlab_start ? tlab_top - tlab_start : 0);
   if (!event || in.failed) {
     count_loss(LOSS_JAVA_EXITS);
     return 0;
@@ -54,4 +50,27 @@ int at_java_exit(struct pt_regs* regs) {
   event->name_size = size;
   send_event(event, __builtin_offsetof(struct java_exit_event, name) + size, LOSS_JAVA_EXITS);
   return 0;
+}
+
+SEC("uprobe")
+int at_java_exit(struct pt_regs* regs) {
+  const struct current current = find_current();
+  if (!current.jvm || !current.jvm->layout.known) return 0;
+  struct java_reader in = {.layout = &current.jvm->layout};
+  const __u64 thread = java_read(&in, thread_pointer_of(bpf_get_current_task_btf()) + in.layout->current_thread, 8);
+  return thread == probe_argument(regs) ? send_java_exit(current.task, current.jvm, thread) : 0;
+}
+
+// However a JVM ends, the kernel ends its remaining threads with SIGKILL, and each takes it with its memory still
+// there.
+SEC("tp_btf/signal_deliver")
+int BPF_PROG(on_kill, int signal) {
+  enum { SIGKILL = 9 };
+  if (signal != SIGKILL) return 0;
+  const struct current current = find_current();
+  if (!current.jvm || !current.jvm->layout.known) return 0;
+  struct java_reader in = {.layout = &current.jvm->layout};
+  struct java_memo memo = {};
+  java_find_thread(&in, &memo, thread_pointer_of(bpf_get_current_task_btf()));
+  return memo.thread ? send_java_exit(current.task, current.jvm, memo.thread) : 0;
 }

@@ -117,6 +117,15 @@ int at_heap_counted(struct pt_regs* regs) {
 }
 
 SEC("uprobe")
+int at_collected(struct pt_regs* regs) {
+  struct jvm_context* jvm = jvm_in_safepoint();
+  if (!jvm) return 0;
+  copy_watched_words(jvm, &jvm->safepoint.collected);
+  jvm->safepoint.has_collected = true;
+  return 0;
+}
+
+SEC("uprobe")
 int at_g1_timer(struct pt_regs* regs) {
   struct jvm_context* jvm = jvm_in_safepoint();
   if (jvm) jvm->g1_timer = probe_argument(regs);

@@ -43,7 +43,6 @@ __noinline int ask_jvm(bool in_futex, __u64 futex) {
   struct java_reader in = {.layout = &jvm->layout};
   const __u32 epoch = jvm->epoch;
   const bool moving = epoch & 1;
-  if (moving && slot->role == ROLE_INTERNAL) return STATE_WAIT;
 
   if (!thread->memo.thread || thread->memo_epoch != epoch || moving || !jvm->moves_only_at_safepoints) {
     const enum thread_role role = java_find_thread(&in, &thread->memo, slot->thread_pointer);
@@ -55,6 +54,12 @@ __noinline int ask_jvm(bool in_futex, __u64 futex) {
   if (!in.failed) return state;
   if (in_futex && !moving) count_loss(LOSS_JAVA_STATES);
   return STATE_WAIT;
+}
+
+// A new Java thread waits for its parent once or twice before it has its object, and may never wait again.
+static __always_inline bool has_doubtful_role(const struct thread_slot* slot) {
+  enum { WAITS_AT_BIRTH = 8 };
+  return slot->role == ROLE_UNKNOWN || (slot->role != ROLE_JAVA && slot->voluntary_switches < WAITS_AT_BIRTH);
 }
 
 static __always_inline void release_slot(struct followed task) {
@@ -104,7 +109,7 @@ static __always_inline void switch_out(void* context, struct task_struct* task, 
     if (system_call_of(regs) == SYSTEM_CALL_FUTEX) futex = first_argument_of(regs);
   }
   const bool in_futex = next == STATE_WAIT;
-  if (jvm && jvm->layout.known && (in_futex || slot->role == ROLE_UNKNOWN)) {
+  if (jvm && jvm->layout.known && (in_futex || has_doubtful_role(slot))) {
     const enum thread_state java_state = ask_jvm(in_futex, futex);
     if (in_futex) next = java_state;
   }
@@ -195,6 +200,7 @@ int settle_running(void* context) {
   const __u64 ran_before = slot->state_ns[STATE_RUNNING];
   const __u64 now = bpf_ktime_get_ns();
   struct jvm_context* jvm = jvm_of(slot);
+  if (jvm && jvm->layout.known && has_doubtful_role(slot)) ask_jvm(false, 0);
   if (jvm && wants_spans(found, jvm, now)) send_running_mark(task, found, jvm, now);
   enter_state(found, jvm, STATE_RUNNING, now, 0);
   // The kernel's own total is as old as the last tick, which on a tickless CPU can be a second.

@@ -72,7 +72,8 @@ static __always_inline void send_running_span(void* context, struct task_struct*
   const struct pt_regs* regs = (const void*)bpf_task_pt_regs(task);
   const long call = system_call_of(regs);
   // The VM thread naps between looks at the threads, and a GC worker between looks for work.
-  found.thread->napping = call == SYSTEM_CALL_NANOSLEEP || call == SYSTEM_CALL_CLOCK_NANOSLEEP;
+  found.thread->napping =
+      (call == SYSTEM_CALL_NANOSLEEP || call == SYSTEM_CALL_CLOCK_NANOSLEEP) && task->__state & TASK_INTERRUPTIBLE;
   const bool blocks = next == STATE_IO || next == STATE_FAULT || (next == STATE_SLEEP && !found.thread->napping);
   if (blocks && (found.slot->role != ROLE_JAVA || span.stance == STANCE_UNSAFE)) send_block(context, regs, found, jvm);
 }
@@ -80,7 +81,7 @@ static __always_inline void send_running_span(void* context, struct task_struct*
 // Ends a span of running without a change of state. The next one may claim to have begun earlier than this one ended.
 static __always_inline void send_running_mark(struct task_struct* task, struct followed found, struct jvm_context* jvm,
                                               __u64 now) {
-  struct span_event span = {.next_state = STATE_RUNNING};
+  struct span_event span = {.next_state = STATE_RUNNING, .stance = read_stance(found, jvm)};
   begin_span(&span, task, found, jvm, now);
   send_detail(jvm, &span, sizeof span);
 }

@@ -92,6 +92,7 @@ void find_phases(Finder& find) {
   if (!find.function(pause_name, "_ZN17ConcurrentGCTimer23register_gc_pause_startE", 1)) {
     find.function(pause_name, "_ZN7GCTimer23register_gc_pause_startE", 1);
   }
+  find.function(collected, "_ZN15GCMemoryManager6gc_endE");
   if (find.function(phase_end, "_ZN7GCTimer21register_gc_phase_endE")) {
     find.function(phase_begin, "_ZN7GCTimer23register_gc_phase_startE", 1);
   }

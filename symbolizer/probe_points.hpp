@@ -23,6 +23,7 @@ enum class Moment {
   allocation_failure,  // Shenandoah, as is the next.
   pacing,
   heap_counted,  // G1 has counted the regions that threads were allocating in.
+  collected,     // A collection is over, and the allocation that it was for is yet to come.
   g1_timer,      // The G1GCPhaseTimes.
 
   request,                // The operation's name or the operation itself, as for its beginning.

@@ -36,6 +36,8 @@ struct java_layout {
   __u32 pending_monitor;
   __u32 waiting_monitor;
   __u32 allocated_bytes;
+  __u32 tlab_start;
+  __u32 tlab_top;
 
   __u32 java_thread;
   __u32 name;

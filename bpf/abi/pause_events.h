@@ -44,6 +44,7 @@ struct safepoint_event {
   struct event_origin origin;
   __u8 lost_details;
   __u8 operation_count;
+  __u8 has_collected;
 
   __u64 begin_ns;
   __u64 synchronized_ns;
@@ -65,6 +66,7 @@ struct safepoint_event {
 
   // Not cleared as a safepoint begins.
   struct watched_words before;
+  struct watched_words collected;  // If `has_collected`.
   struct watched_words after;
   char cause[NAME_LENGTH];
   char last_cause[NAME_LENGTH];

@@ -55,6 +55,8 @@ TEST_F(Commands, WhatIsWrongIsSaidInOneLine) {
   expect_refusal(jvmscope({"top", jvm.pid_text(), "--sort", "colour"}), 2, "no column \"colour\"");
   expect_refusal(jvmscope({"gc", jvm.pid_text(), "--from", "1s"}), 2, "are for files");
   expect_refusal(jvmscope({"gc", "--", "/no/such/java"}), 1, "cannot run /no/such/java");
+  expect_refusal(jvmscope({"top", jvm.pid_text(), "-o", scratch / "top.html"}), 2, "cannot write .html");
+  expect_refusal(jvmscope({"top", "--", "true"}), 1, "the command started no JVM");
   expect_refusal(jvmscope({"prstat", "-Z"}), 2, "-Z: Linux has no zones");
 
   // A copy, since the build may lie where others cannot look.
@@ -153,6 +155,7 @@ TEST_F(Commands, ARecordingIsPrivateToTheSudoUserAndHoldsNoSecrets) {
   EXPECT_EQ(status.st_uid, 65534);
   EXPECT_THAT(run({"zstd", "-dc", scratch / "x.jvms"}).out,
               AllOf(HasSubstr("MaxHeapSize"), HasSubstr("Churn"), Not(HasSubstr("secret"))));
+  EXPECT_THAT(run(jvmscope({"gc", scratch / "x.jvms", "--from", "1h"})).err, HasSubstr("no record lies between"));
   expect_refusal(jvmscope({"top", scratch / "x.jvms", "--save", scratch / "./x.jvms"}), 2, "is also an input");
 }
 

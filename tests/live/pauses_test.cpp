@@ -72,8 +72,7 @@ TEST_P(Pauses, AreExactlyThoseOfTheLogFromTheFirstOn) {
     EXPECT_EQ(pause["name"] == "Full", truth.gc_text.find("Full") != std::string::npos) << pause;
     EXPECT_THAT(truth.gc_text, HasSubstr("(" + pause["cause"].get<std::string>() + ")"));
     EXPECT_NEAR(pause["heap_before_bytes"].get<double>(), truth.heap_before.value(), truth.heap_unit) << pause;
-    // The operation ends by allocating the object that did not fit, after the log's figure is taken.
-    EXPECT_NEAR(pause["heap_after_bytes"].get<double>(), truth.heap_after.value(), truth.heap_unit + 16384) << pause;
+    EXPECT_NEAR(pause["heap_after_bytes"].get<double>(), truth.heap_after.value(), truth.heap_unit) << pause;
   }
 
   const Json summary = objects_of("gc_summary", outcome.out).at(0);

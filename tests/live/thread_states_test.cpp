@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
+#include <csignal>
 #include <sstream>
 
 #include "tests/support/cgroup.hpp"
@@ -127,6 +128,15 @@ TEST_P(ThreadStates, CpuTimeAgreesWithProcAndAllocationWithTheJvm) {
   // They allocate a little more on their way out, after their last look at the counter.
   EXPECT_NEAR(sum_of("allocated_bytes", threads, "a-brief-thread-with-a-long-name-λ-"), allocated_briefly,
               allocated_briefly / 1000);
+}
+
+TEST_P(ThreadStates, AllocationIsCountedToTheEndOfAJvmThatIsKilled) {
+  Planter jvm(GetParam());
+  jvm.plant("allocator", "allocator");
+  Watch top("top", jvm, {"-i", "1h"});
+  const double allocated = std::stod(jvm.ask("release allocator"));
+  jvm.signal(SIGKILL);
+  EXPECT_EQ(named(objects_of("pool_summary", top.finish().out), "allocator")["allocated_bytes"], allocated);
 }
 
 TEST_P(ThreadStates, NamesAreUnicodeAndFollowARenameByAnotherThread) {

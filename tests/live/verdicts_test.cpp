@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <csignal>
 #include <list>
 #include <sstream>
 #include <thread>
@@ -104,11 +105,38 @@ TEST_F(Verdicts, AHealthyJvmOnAnIdleMachineHasOnlyGcWork) {
 
 TEST_F(Verdicts, ACountedLoopIsASlowThread) {
   Victim jvm({"-XX:+UseParallelGC", "-Xbatch"});
-  jvm.ask("loop");
-  const auto pauses = jvm.pauses_during([&] { jvm.ask("gc 25"); }, "30ms");
+  const auto pauses = jvm.pauses_during(
+      [&] {
+        jvm.ask("loop 100");
+        jvm.ask("gc 25");
+      },
+      "30ms");
   expect_verdict(pauses, 15, "slow_thread", {"\"number-cruncher\"", "SlowPauses.crunch"});
   EXPECT_EQ(pauses.at(0)["straggler"]["name"], "number-cruncher");
   EXPECT_THAT(pauses.at(0)["straggler"]["stack"].at(0).get<std::string>(), HasSubstr("SlowPauses.crunch"));
+}
+
+TEST_F(Verdicts, ASafepointThatIsNotReachedIsAnnouncedAndCounted) {
+  Victim jvm({"-XX:+UseParallelGC", "-Xbatch"});
+  Watch gc("gc", jvm, {"-i", "100ms"});
+  jvm.ask("loop 2147");
+  jvm.send("gc 5");
+  gc.await_out("pause_so_far");
+  jvm.signal(SIGSTOP);  // It stays where it is until the summary.
+  const std::string output = gc.stop();
+
+  const Json pause = objects_of("pause", output).back();
+  EXPECT_EQ(pause["unfinished"], true);
+  EXPECT_GE(pause["reach_ns"], 1e9);
+  expect_verdict(objects_of("pause_so_far", output), 1, "slow_thread", {"\"number-cruncher\"", "SlowPauses.crunch"});
+}
+
+TEST_F(Verdicts, TheHeapAfterACollectionIsWithoutTheAllocationThatCausedIt) {
+  Victim jvm({"-XX:+UseSerialGC", "-Xmn100m"});
+  jvm.ask("huge 70");
+  const auto pauses = jvm.pauses_during([&] { jvm.ask("huge 70"); });
+  ASSERT_FALSE(pauses.empty());
+  EXPECT_NEAR(pauses.back()["heap_after_bytes"].get<double>(), 70 << 20, 3 << 20);
 }
 
 TEST_F(Verdicts, ACpuQuotaIsThrottling) {

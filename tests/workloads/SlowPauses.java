@@ -12,7 +12,8 @@ import java.util.concurrent.CountDownLatch;
  * arrays MB   likewise, in arrays of a kilobyte, which are quick to copy
  * gc COUNT    calls System.gc() that often, a little apart
  * young       allocates until there has been a collection
- * loop        starts a thread that spends its life in a long loop with an int for its counter
+ * loop COUNT  starts a thread that never waits, but runs loops of that many million rounds with an int for a counter
+ * huge MB     keeps one array of that size
  * idle COUNT  starts that many threads that wait, deep in their stacks
  * dump COUNT  takes every thread's stack that often, from a thread of its own
  * flood MB    has two threads allocate that much each, as fast as they can
@@ -53,7 +54,10 @@ public final class SlowPauses {
         }
         break;
       case "loop":
-        startLoop();
+        startLoop(count * 1_000_000);
+        break;
+      case "huge":
+        kept.add(new byte[count << 20]);
         break;
       case "idle":
         CountDownLatch waiting = new CountDownLatch(count);
@@ -104,20 +108,20 @@ public final class SlowPauses {
         .sum();
   }
 
-  private static void startLoop() throws InterruptedException {
-    CountDownLatch compiled = new CountDownLatch(1);
+  private static void startLoop(int rounds) throws InterruptedException {
+    for (int i = 0; i < 50_000; i++) {
+      result += crunch(200);
+    }
+    CountDownLatch started = new CountDownLatch(1);
     start(
         "number-cruncher",
         () -> {
-          for (int i = 0; i < 50_000; i++) {
-            result += crunch(200);
-          }
-          compiled.countDown();
+          started.countDown();
           while (true) {
-            result += crunch(100_000_000);
+            result += crunch(rounds);
           }
         });
-    compiled.await();
+    started.await();
   }
 
   private static long crunch(int rounds) {

@@ -54,6 +54,12 @@ bool mentions(const records::Block& block, std::string_view text) {
                              [&](const std::string& frame) { return frame.find(text) != std::string::npos; });
 }
 
+/// By a signal, a debugger or a cgroup's freezer.
+bool is_suspension(const records::Block& block) {
+  return std::ranges::any_of(std::array{"signal_stop", "ptrace_stop", "freezer_trap", "refrigerator"},
+                             [&](const char* function) { return mentions(block, function); });
+}
+
 class Accountant {
  public:
   Accountant(const Pause& pause, int32_t pid) : pause_(pause), pid_(pid), straggler_(pause.straggler().thread()) {
@@ -155,6 +161,7 @@ class Accountant {
         return Use::stolen;
       case Stretch::BLOCKED:
       case Stretch::FAULTING:
+        if (block != nullptr && is_suspension(*block)) return Use::unaccounted;
         // Past memory.high a thread is put to sleep outside reclaim proper. And the first write to a clean page of a
         // mapped file faults only in order to wait for the filesystem.
         if (block != nullptr && mentions(*block, "over_high")) return Use::reclaiming;

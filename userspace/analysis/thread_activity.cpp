@@ -120,6 +120,7 @@ Interval ThreadActivity::close_interval() {
   open_.process = interval.process;
   open_.end_ns = *(start_ns_ = interval.end_ns);
 
+  bool lost_allocations = false;
   interval.threads.reserve(threads_.size());
   for (auto& [serial, thread] : threads_) {
     Work now = thread.latest.work;
@@ -129,9 +130,11 @@ Interval ThreadActivity::close_interval() {
       row.work = work_between(thread.reported, now);
       row.lifetime_cpu_ns = thread.earlier_cpu_ns + now.states.cpu();
       interval.total += row.work;
+      lost_allocations |= row.exited && row.identity->kind() == records::JAVA && !row.work.allocated_bytes;
     }
     thread.reported = now;
   }
+  if (lost_allocations) interval.total.allocated_bytes.reset();
   std::erase_if(threads_, [](const auto& entry) { return entry.second.latest.exited; });
   return interval;
 }

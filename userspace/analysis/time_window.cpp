@@ -40,6 +40,7 @@ Result<> TimeWindow::add(const records::Record& record, const records::Sink& sin
   if ((from_ || to_) && record.has_process() && !std::exchange(placed_, true)) TRY(place(record));
   const bool early = record.time_ns() < from_ns_;
   const bool late = record.time_ns() > to_ns_;
+  has_records_ |= !early && !late;
   if (record.has_samples() && (from_ || to_)) {
     // Samples come in batches, and each has a time of its own.
     records::Record within = record;
@@ -48,9 +49,15 @@ Result<> TimeWindow::add(const records::Record& record, const records::Sink& sin
       return record.time_ns() - sample.age_ns() < from_ns_ || record.time_ns() - sample.age_ns() > to_ns_;
     };
     samples.erase(std::remove_if(samples.begin(), samples.end(), outside), samples.end());
+    has_records_ |= !samples.empty();
     if (!samples.empty()) sink(within);
-  } else if ((!early && !late) || record.has_dictionary() || record.has_end() || (early && record.has_description())) {
+  } else if ((!early && !late) || record.has_dictionary()) {
     sink(record);
+  } else if (record.has_end() || (early && record.has_description())) {
+    // These bound the time that rates and overheads are taken over.
+    records::Record moved = record;
+    moved.set_time_ns(std::clamp(record.time_ns(), from_ns_, to_ns_));
+    sink(moved);
   } else if (early && record.has_threads()) {
     records::Record baseline = record;
     baseline.mutable_threads()->set_baseline(true);

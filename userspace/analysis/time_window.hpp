@@ -25,12 +25,16 @@ class TimeWindow {
   /// Passes on the records of the stretch, and those from before it that later ones build on.
   Result<> add(const records::Record& record, const records::Sink& sink);
 
+  /// Whether a stretch was asked for, and nothing has fallen in it.
+  bool is_empty() const { return (from_ || to_) && !has_records_; }
+
  private:
   Result<> place(const records::Record& first);
 
   std::optional<Moment> from_;
   std::optional<Moment> to_;
   bool placed_ = false;
+  bool has_records_ = false;
   int64_t from_ns_ = INT64_MIN;
   int64_t to_ns_ = INT64_MAX;
 };

@@ -99,7 +99,7 @@ void FollowedProcess::emit_description() {
   emitter_.emit(record, followed_ns_);
 }
 
-void FollowedProcess::emit_pauses() {
+void FollowedProcess::emit_pauses(Unfinished unfinished) {
   PauseDecoder* decoder = jvm_ ? jvm_->pause_decoder() : nullptr;
   // A pause that comes before its JVM has been described waits for that.
   if (decoder == nullptr || !described_jvm_) return;
@@ -107,10 +107,14 @@ void FollowedProcess::emit_pauses() {
     return threads_.identify(origin.slot, origin.serial, identity);
   };
   if (sampler() != nullptr) pauses_.add(sampler()->take_reach_samples());
-  pauses_.flush(*decoder, identify, [this](records::Record& record, int64_t time_ns) {
+  const auto emit = [this](records::Record& record, int64_t time_ns) {
     *record.mutable_process() = id_;
     emitter_.emit(record, time_ns);
-  });
+  };
+  pauses_.flush(*decoder, identify, emit);
+  if (unfinished != Unfinished::wait) {
+    pauses_.report_unfinished(jvm_->context(), sampled_ns_, unfinished == Unfinished::close, *decoder, identify, emit);
+  }
   if (const int64_t merged = decoder->take_merged_count())
     emit_loss("safepoints, each added to the one beside it", merged, 0);
 }
@@ -131,7 +135,8 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   const bool exited = exited_ = !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
   if (!exited && std::exchange(command_, stat->command) != stat->command) description_due_ = true;
   if (description_due_ || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) emit_description();
-  emit_pauses();
+  sampled_ns_ = now_ns;
+  emit_pauses(Unfinished::notice);
 
   if (!exited) {
     records::Record record = new_record();
@@ -168,6 +173,7 @@ void FollowedProcess::emit_loss(std::string_view what, int64_t count, int64_t no
 }
 
 void FollowedProcess::emit_end(bool exited, int64_t now_ns) {
+  emit_pauses(Unfinished::close);
   emit_stacks(now_ns, true);
   records::Record record = new_record();
   record.mutable_end()->set_exited(exited);

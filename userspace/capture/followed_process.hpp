@@ -50,8 +50,11 @@ class FollowedProcess {
 
   PauseRecorder& pauses() { return pauses_; }
 
+  /// What to do about a safepoint that has been going on for long.
+  enum class Unfinished { wait, notice, close };
+
   /// Call it after each drain of the events.
-  void emit_pauses();
+  void emit_pauses(Unfinished unfinished = Unfinished::wait);
 
   /// Null unless its stacks are being sampled.
   JvmSampler* sampler() { return sampler_ ? sampler_->get() : nullptr; }
@@ -88,6 +91,7 @@ class FollowedProcess {
   Result<std::unique_ptr<JvmSampler>> sampler_;
 
   int64_t followed_ns_ = monotonic_ns();
+  int64_t sampled_ns_ = 0;
   int64_t complete_sample_ns_ = 0;
   bool description_due_ = true;
   bool described_jvm_ = false;

@@ -44,6 +44,8 @@ java_layout layout_for_kernel(const symbolizer::Hotspot& jvm) {
       .pending_monitor = threads.pending_monitor,
       .waiting_monitor = threads.waiting_monitor,
       .allocated_bytes = threads.allocated_bytes,
+      .tlab_start = threads.tlab_start,
+      .tlab_top = threads.tlab_top,
       .java_thread = threads.java_thread,
       .name = threads.name,
       .park_blocker = threads.park_blocker,

@@ -120,6 +120,12 @@ Result<JvmIndex> KernelSide::reserve_jvm() {
   return index;
 }
 
+void KernelSide::release_jvm(JvmIndex index) {
+  // System.exit ends a JVM inside a safepoint.
+  if (std::exchange(jvms_[index].epoch, 0) % 2 != 0) --std::atomic_ref(skeleton_->bss->safepoints_in_progress);
+  free_jvms_.insert(free_jvms_.begin(), index);
+}
+
 Result<> KernelSide::attach_to_tracepoint(const bpf_program* program, const char* name) {
   Descriptor link(bpf_raw_tracepoint_open(name, bpf_program__fd(program)));
   if (!link) return fail_errno("cannot attach to the tracepoint {}", name);

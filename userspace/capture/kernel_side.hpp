@@ -49,7 +49,7 @@ class KernelSide {
 
   /// A cleared context, until `release_jvm`.
   Result<JvmIndex> reserve_jvm();
-  void release_jvm(JvmIndex index) { free_jvms_.insert(free_jvms_.begin(), index); }
+  void release_jvm(JvmIndex index);
   jvm_context& jvm(JvmIndex index) { return jvms_[index]; }
 
   const jvmscope_bpf& skeleton() const { return *skeleton_; }

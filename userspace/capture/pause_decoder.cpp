@@ -59,6 +59,7 @@ class PauseDecoder::Change {
 
 bool PauseDecoder::watch(const symbolizer::Hotspot& jvm, const symbolizer::Memory& memory, jvm_context& context) {
   stops_the_world_ = !jvm.objects().layout().moves_concurrently;
+  sizes_are_prompt_ = stops_the_world_ && jvm.collector() != symbolizer::Collector::cms;
   heap_ = jvm.heap();
   counters_ = symbolizer::find_gc_counters(jvm);
 
@@ -169,7 +170,9 @@ void PauseDecoder::decode_collection(const safepoint_event& event, const Change&
   if (counted_) return;  // Its words were read while the application was allocating.
   records::Occupancy& before = *collection.mutable_before();
   decode_occupancy(change.before, before);
-  decode_occupancy(change.after, *collection.mutable_after());
+  // The operation ends with the allocation that did not fit, which may be most of the heap.
+  const bool exact = event.has_collected != 0 && sizes_are_prompt_;
+  decode_occupancy(exact ? Words(watched_, event.collected) : change.after, *collection.mutable_after());
   const auto late_used = static_cast<int64_t>(event.late_used_bytes);
   if (before.has_heap() && late_used > before.heap()) {
     if (before.has_young()) before.set_young(before.young() + late_used - before.heap());

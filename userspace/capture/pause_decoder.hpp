@@ -43,7 +43,8 @@ class PauseDecoder {
   bool counted_;
   bool pass_durations_;
 
-  bool stops_the_world_ = false;  // No collection can end outside a safepoint.
+  bool stops_the_world_ = false;   // No collection can end outside a safepoint.
+  bool sizes_are_prompt_ = false;  // They are up to date as soon as a collection is over.
   symbolizer::Heap heap_;
   symbolizer::GcCounters counters_;
   std::vector<symbolizer::Address> watched_;

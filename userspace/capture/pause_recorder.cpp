@@ -13,6 +13,9 @@ namespace {
 
 // A pause of a minute with 64 workers that spin and yield has a few hundred thousand.
 constexpr size_t max_events_per_pause = 250'000;
+// Shorter than this, an open safepoint is just a pause in progress, or the one in which a JVM exits.
+constexpr int64_t stuck_after_ns = 1'000'000'000;
+
 constexpr size_t max_reach_samples = 1'000;
 constexpr size_t max_concurrent_depth = 8;
 
@@ -133,13 +136,15 @@ void PauseRecorder::add_stack(uint64_t serial, const safepoint_event& safepoint,
     if (sample.serial != serial || time_ns < safepoint.begin_ns || time_ns > safepoint.end_ns || sample.frames.empty())
       continue;
     straggler.set_samples(straggler.samples() + 1);
-    const std::string_view leaf = sample.frames.front();
+    const std::string_view leaf = sample.frames[sample.java_frame.value_or(0)];
     if (const int count = ++counts[leaf.substr(0, leaf.find('('))]; count > most) {
       most = count;
       chosen = &sample;
     }
   }
-  if (chosen != nullptr) straggler.mutable_stack()->Add(chosen->frames.begin(), chosen->frames.end());
+  if (chosen == nullptr) return;
+  straggler.mutable_stack()->Add(chosen->frames.begin(), chosen->frames.end());
+  if (chosen->java_frame) straggler.set_java_frame(*chosen->java_frame);
 }
 
 void PauseRecorder::add_limits(records::Pause& pause) const {
@@ -180,6 +185,27 @@ void PauseRecorder::emit_safepoint(Safepoint& safepoint, PauseDecoder& decoder, 
     add_limits(pause);
   }
   emit(record, std::clamp<int64_t>(static_cast<int64_t>(event.begin_ns) + pause.total_ns(), 0, end_ns));
+}
+
+void PauseRecorder::report_unfinished(const jvm_context& jvm, int64_t now_ns, bool last, PauseDecoder& decoder,
+                                      const PauseLanes::Identify& identify, const Emit& emit) {
+  safepoint_event event = jvm.safepoint;
+  const uint32_t epoch = event.origin.epoch;
+  const bool stuck =
+      epoch % 2 != 0 && jvm.epoch == epoch && now_ns - static_cast<int64_t>(event.begin_ns) >= stuck_after_ns;
+  if (!stuck || (std::exchange(noticed_epoch_, epoch) == epoch && !last)) return;
+
+  event.end_ns = now_ns;
+  if (event.reached_ns == 0) event.reached_ns = now_ns;
+  event.synchronized_ns = event.operations_end_ns = 0;
+  event.counts_after = event.counts_before;
+  Safepoint so_far{event, evidence_.epoch == epoch ? evidence_ : Evidence()};
+  emit_safepoint(so_far, decoder, identify, [&](records::Record& record, int64_t time_ns) {
+    record.mutable_pause()->set_unfinished(true);
+    if (event.operation_count == 0) record.mutable_pause()->clear_operation();
+    if (!last) record.set_allocated_pause_so_far(record.release_pause());
+    emit(record, time_ns);
+  });
 }
 
 void PauseRecorder::flush(PauseDecoder& decoder, const PauseLanes::Identify& identify, const Emit& emit) {

@@ -27,6 +27,10 @@ class PauseRecorder {
   /// Emits what is complete. Threads are named only now, so that the exits that followed in the ring are known.
   void flush(PauseDecoder& decoder, const PauseLanes::Identify& identify, const Emit& emit);
 
+  /// Emits what is known of a safepoint that has gone on for long: once as a notice, and `last` as a pause.
+  void report_unfinished(const jvm_context& jvm, int64_t now_ns, bool last, PauseDecoder& decoder,
+                         const PauseLanes::Identify& identify, const Emit& emit);
+
  private:
   struct Evidence {
     uint32_t epoch = 0;
@@ -58,6 +62,7 @@ class PauseRecorder {
   symbolizer::KernelSymbols& kernel_symbols_;
   std::deque<ReachSample> reach_samples_;
   Evidence evidence_;
+  uint32_t noticed_epoch_ = 0;
   std::optional<std::vector<symbolizer::Mapping>> mapped_files_;  // Read at most once between flushes.
   std::map<uint64_t, std::vector<phase_event>> open_concurrent_;  // By serial.
   std::deque<std::variant<Safepoint, ConcurrentPhase, stall_event>> complete_;

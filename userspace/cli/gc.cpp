@@ -39,6 +39,12 @@ class Gc final : public Command {
     const auto take = [&](const records::Record& record) {
       const records::Process* jvm = roster.add(record, output);
       if (jvm == nullptr || jvm->jvm().tier() == records::Jvm::NO_PAUSES) return;
+      if (record.has_pause_so_far() && report_.lists_pauses(jvm->jvm(), true)) {
+        records::Record as_pause = record;
+        *as_pause.mutable_pause() = record.pause_so_far();
+        output.print(
+            view::pause_so_far({&as_pause, jvm, analysis::explain(as_pause, *jvm), roster.size() > 1, explains_}));
+      }
       report_.add(record);
       if (!record.has_pause() && !record.has_stall() && !(record.has_concurrent() && lists_concurrent_)) return;
       view::GcEvent event{&record, jvm, analysis::explain(record, *jvm), roster.size() > 1, explains_};

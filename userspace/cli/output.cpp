@@ -61,6 +61,11 @@ bool OutputOptions::is_text_on_terminal() const {
 Result<Output> Output::open(const OutputOptions& options, std::string_view main_type, render::TextStyle style) {
   if (options.path.ends_with(".jvms"))
     return fail_usage("-o takes the results: keep a recording with --save {}", options.path);
+  for (const char* other : {".html", ".htm", ".svg", ".xml", ".jfr", ".pftrace", ".collapsed", ".pprof", ".gz"}) {
+    if (options.path.ends_with(other) && options.format.empty() && options.chosen_format() == "text") {
+      return fail_usage("this view cannot write {}: its formats are {}", other, fmt::join(options.formats, ", "));
+    }
+  }
   Output output;
   const std::string format = options.chosen_format();
   style.colour = options.is_text_on_terminal() && render::colour_is_wanted();

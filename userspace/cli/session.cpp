@@ -109,6 +109,7 @@ Result<> Session::run(const records::Sink& sink, const std::function<Result<>()>
   Result<> saved;
   const records::Sink deliver = [&](const records::Record& record) {
     if (recording_ && saved) saved = recording_->append(record);
+    saw_jvm_ |= record.description().has_jvm();
     sink(record);
   };
   const records::Sink filter = [&](const records::Record& record) {
@@ -131,14 +132,22 @@ Result<> Session::run(const records::Sink& sink, const std::function<Result<>()>
   }
   TRY(std::move(more));
   TRY(std::move(filtered));
+  if (window_.is_empty()) return fail("no record lies between --from and --to");
   if (!saved) return fail("{}: {}", recording_name_, saved.error().message);
   return shown;
 }
 
 int Session::finish(int status) {
   source_.reset();
-  const int launched_status = launch_ ? launch_->wait() : 0;
+  if (!launch_) return status;
+  if (!saw_jvm_) status = report({"the command started no JVM"});
+  const int launched_status = std::exchange(launch_, nullptr)->wait();
   return launched_status != 0 ? launched_status : status;
+}
+
+Session::~Session() {
+  source_.reset();
+  if (launch_) launch_->wait();
 }
 
 }  // namespace jvmscope::cli

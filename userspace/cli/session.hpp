@@ -38,6 +38,11 @@ class Session {
   /// Follows these processes, JVMs or not, or with none, all that there are.
   static Result<Session> open_processes(const SessionOptions& options, const std::vector<Pid>& pids);
 
+  Session(Session&&) = default;
+
+  /// Even after an error, a launched command is not left behind.
+  ~Session();
+
   bool is_live() const { return live_; }
 
   /// Reads the source to its end, or to Ctrl-C. `after_batch` runs whenever there is nothing more for the moment.
@@ -59,6 +64,7 @@ class Session {
   analysis::TimeWindow window_;
   bool live_ = false;
   bool stopping_ = false;
+  bool saw_jvm_ = false;
 
   std::string recording_name_;
   std::unique_ptr<host::OutputFile> recording_file_;

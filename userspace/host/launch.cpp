@@ -35,7 +35,7 @@ std::optional<fs::path> libjvm_beside(const fs::path& launcher) {
   std::error_code missing;
   const fs::path home = canonical(launcher, missing).parent_path().parent_path();
   for (const char* place : {"lib/server", "jre/lib/amd64/server", "lib/amd64/server"}) {
-    const fs::path libjvm = home / place / "libjvm.so";
+    fs::path libjvm = home / place / "libjvm.so";
     if (!home.empty() && is_regular_file(libjvm, missing)) return libjvm;
   }
   return std::nullopt;

@@ -76,6 +76,7 @@ const Fields<GcEvent>& pause_fields() {
         {title_column, [](Row row) { return titled(row, pause_title(row.pause())); }},
         {{"operation", ""}, [](Row row) { return text_or_unknown(row.pause().operation()); }},
         {{"is_gc", ""}, [](Row row) { return row.pause().has_collection(); }},
+        {{"unfinished", ""}, [](Row row) { return row.pause().unfinished(); }},
         {{"name", ""}, [](Row row) { return text_or_unknown(collection_of(row).name()); }},
         {{"cause", ""}, [](Row row) { return text_or_unknown(collection_of(row).cause()); }},
         {stopped_column,
@@ -154,7 +155,8 @@ std::vector<const Column*> pause_columns() {
 }
 
 std::string pause_title(const records::Pause& pause) {
-  if (!pause.has_collection()) return pause.operation().empty() ? "Safepoint" : pause.operation();
+  if (!pause.has_collection())
+    return (pause.operation().empty() ? "Safepoint" : pause.operation()) + (pause.unfinished() ? ", not yet over" : "");
   const records::Collection& collection = pause.collection();
   return collection.cause().empty() ? collection.name() : fmt::format("{} ({})", collection.name(), collection.cause());
 }
@@ -165,6 +167,10 @@ Table event_table(GcEvent event) {
   if (record.has_pause()) return {"pause", Layout::stream, pause_fields(), std::move(rows)};
   if (record.has_stall()) return {"stall", Layout::aside, stall_fields(), std::move(rows)};
   return {"concurrent_phase", Layout::aside, concurrent_fields(), std::move(rows)};
+}
+
+Table pause_so_far(GcEvent event) {
+  return {"pause_so_far", Layout::aside, pause_fields(), std::vector{std::move(event)}};
 }
 
 Table pause_list(std::vector<GcEvent> pauses) {

@@ -28,6 +28,9 @@ std::string pause_title(const records::Pause& pause);
 /// Text shows all three kinds as lines of one stream.
 Table event_table(GcEvent event);
 
+/// The same for a pause that will be listed again when it is over.
+Table pause_so_far(GcEvent event);
+
 /// Several pauses, without what goes below each.
 Table pause_list(std::vector<GcEvent> pauses);
 

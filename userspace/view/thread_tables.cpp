@@ -1,7 +1,6 @@
 #include "userspace/view/thread_tables.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <cstring>
@@ -163,7 +162,8 @@ std::vector<const Column*> thread_columns() {
 Result<std::string> find_sort_column(std::string_view name) {
   std::vector<std::string_view> headings;
   const auto equals = [&](std::string_view other) {
-    return other.size() == name.size() && !name.empty() && strncasecmp(other.data(), name.data(), name.size()) == 0;
+    const auto lower = [](unsigned char c) { return std::tolower(c); };
+    return !name.empty() && std::ranges::equal(other, name, {}, lower, lower);
   };
   for (const Column* column : thread_columns()) {
     if (column->heading.empty()) continue;

@@ -11,7 +11,6 @@ namespace jvmscope::view {
 namespace {
 
 using analysis::PauseAccount;
-using analysis::Verdict;
 using Use = PauseAccount::Use;
 
 constexpr int64_t noticeable_operation_ns = 10'000'000;
@@ -82,11 +81,12 @@ VerdictText vm_operation(const Case& c) {
 
 VerdictText slow_thread(const Case& c) {
   const records::Straggler& straggler = c.pause.straggler();
-  const std::string place = straggler.stack().empty() ? "" : " in " + straggler.stack(0);
-  VerdictText text{fmt::format("\"{}\" ran for {}{} before it reached the safepoint; {}",
+  const bool in_java = straggler.has_java_frame() && std::cmp_less(straggler.java_frame(), straggler.stack_size());
+  const std::string place = in_java ? " in " + straggler.stack(static_cast<int>(straggler.java_frame())) : "";
+  VerdictText text{fmt::format("\"{}\" ran for {}{} while the others waited at the safepoint; {}",
                                straggler.thread().identity().name(), c.cause_time(), place, c.work()),
                    "look there for a large array being copied or cleared, or a long loop, and split it up"};
-  if (!c.flag_is_on("UseCountedLoopSafepoints")) {
+  if (in_java && straggler.java_frame() == 0 && !c.flag_is_on("UseCountedLoopSafepoints")) {
     // Without strip mining, which came with JDK 10, the flag costs a poll in every iteration.
     const bool strip_mines = !c.process.jvm().version().starts_with("1.8");
     text.advice = fmt::format(
@@ -184,8 +184,10 @@ VerdictText reclaim(const Case& c) {
 }
 
 VerdictText unexplained(const Case& c) {
-  return {fmt::format("no one cause accounts for the {} of delay, {} of which was a wait for something unseen; {}",
-                      c.cause_time(), format_duration(c.account().total(Use::unaccounted)), c.work()),
+  const records::Block* block = c.longest_block();
+  return {fmt::format("no known cause accounts for the {} of delay: for {} no thread of the pause was at work{}; {}",
+                      c.cause_time(), format_duration(c.account().total(Use::unaccounted)),
+                      block != nullptr ? ", and the longest wait was" + kernel_place(*block) : "", c.work()),
           ""};
 }
 

@@ -95,6 +95,12 @@ TEST(PauseVerdict, AWriteFaultThatWaitsForTheFilesystemIsIo) {
   EXPECT_EQ(verdict_of(record), Verdict::blocked_io);
 }
 
+TEST(PauseVerdict, AProcessThatWasStoppedWasNotBlockedInIo) {
+  Record record = pause_of({{{Stretch::RUNNING, 20}, {Stretch::BLOCKED, 80}}});
+  record.mutable_pause()->mutable_blocks(0)->add_kernel_stack("do_signal_stop");
+  EXPECT_EQ(verdict_of(record), Verdict::unexplained);
+}
+
 TEST(PauseVerdict, TimeInTheKernelIsNotFaultsWithoutTheFaultsToShowForIt) {
   Record record = pause_of({{{Stretch::RUNNING, 100}}});
   PauseThread& thread = *record.mutable_pause()->mutable_threads(0);

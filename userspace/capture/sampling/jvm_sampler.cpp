@@ -84,7 +84,9 @@ void JvmSampler::add_reach_sample(const stack_sample& sample) {
   if (reach_samples_.size() == max_reach_samples) return;
   ReachSample reach{sample.head.serial, static_cast<int64_t>(sample.head.time_ns), {}};
   for (const symbolizer::FrameId frame : observer_->observe(sample).frames) {
-    reach.frames.push_back(records::display(to_record(observer_->unwinder().frames()[frame])));
+    const records::Frame record = to_record(observer_->unwinder().frames()[frame]);
+    if (!reach.java_frame && records::is_java(record)) reach.java_frame = reach.frames.size();
+    reach.frames.push_back(records::display(record));
   }
   reach_samples_.push_back(std::move(reach));
 }

@@ -8,8 +8,9 @@ namespace jvmscope::capture {
 /// Where a thread was while a safepoint was waiting to be reached.
 struct ReachSample {
   uint64_t serial;
-  int64_t time_ns;                  // CLOCK_MONOTONIC.
-  std::vector<std::string> frames;  // The leaf first.
+  int64_t time_ns;                       // CLOCK_MONOTONIC.
+  std::vector<std::string> frames;       // The leaf first.
+  std::optional<uint32_t> java_frame{};  // The innermost.
 };
 
 class JvmSampler {
