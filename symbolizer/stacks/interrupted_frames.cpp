@@ -33,7 +33,7 @@ StackWalk::Attempt StackWalk::from_interrupted(Cursor at, Use use) {
       use == Use::interrupted ? jvm_.sites_->find(at.pc, use, snapshot_.time) : find_return_site(copy_, at);
   if (site == nullptr) return std::nullopt;
   add(*site, at);
-  return site->blob->method ? from_compiled(*site, at) : from_stub(*site, at);
+  return site->blob->method ? from_compiled(*site, at) : from_stub(*site, at, use);
 }
 
 StackWalk::Attempt StackWalk::from_compiled(const CodeSite& site, Cursor at) {
@@ -56,7 +56,7 @@ StackWalk::Attempt StackWalk::from_compiled(const CodeSite& site, Cursor at) {
   return std::nullopt;
 }
 
-StackWalk::Attempt StackWalk::from_stub(const CodeSite& site, Cursor at) {
+StackWalk::Attempt StackWalk::from_stub(const CodeSite& site, Cursor at, Use use) {
   const InterpreterRegisters& registers = snapshot_.registers;
   const Address on_top = copy_.word(at.sp);
   // An adapter between compiled and interpreted code moves the return address, and notes the caller's sp.
@@ -66,10 +66,13 @@ StackWalk::Attempt StackWalk::from_stub(const CodeSite& site, Cursor at) {
     }
   }
   const bool near = at.fp >= at.sp && at.fp < at.sp + 16 * stub_slack;
+  // A stub that has made a call has built its frame. The unused words of that frame may hold return addresses from long
+  // ago, so nothing in it is taken for one.
+  const bool built = use == Use::returned_to;
   const std::array callers{
-      Cursor{at.sp + word_size, on_top, at.fp},
+      built ? Cursor() : Cursor{at.sp + word_size, on_top, at.fp},
       site.blob->frame_size != 0 ? caller_at(at.sp + site.blob->frame_size) : Cursor(),
-      copy_.word(at.sp) == at.fp ? caller_at(at.sp + 2 * word_size) : Cursor(),
+      !built && copy_.word(at.sp) == at.fp ? caller_at(at.sp + 2 * word_size) : Cursor(),
       near ? caller_at(at.fp + 2 * word_size) : Cursor(),
       // The barrier at a method's entry pushes a word before it builds its frame.
       near ? Cursor{at.fp + 3 * word_size, copy_.word(at.fp + 2 * word_size), copy_.word(at.fp)} : Cursor()};
@@ -81,7 +84,7 @@ StackWalk::Attempt StackWalk::from_stub(const CodeSite& site, Cursor at) {
     if (!caller.pc || jvm_.cache_.holds(caller.pc)) continue;
     if (const Attempt ending = attempt([&] { return from_native(caller, Use::returned_to); })) return ending;
   }
-  for (Address slot = at.sp + word_size; slot < at.sp + stub_slack; slot = slot + word_size) {
+  for (Address slot = at.sp + word_size; !built && slot < at.sp + stub_slack; slot = slot + word_size) {
     if (const Attempt ending = try_caller({slot + word_size, copy_.word(slot), at.fp}, false)) return ending;
   }
   return std::nullopt;

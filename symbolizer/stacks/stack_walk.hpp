@@ -40,7 +40,7 @@ class StackWalk {
   Attempt from_interpreter(Cursor at);
   Attempt from_method_entry(Cursor at);
   Attempt from_compiled(const CodeSite& site, Cursor at);
-  Attempt from_stub(const CodeSite& site, Cursor at);
+  Attempt from_stub(const CodeSite& site, Cursor at, Use use);
   Attempt try_caller(Cursor caller, bool complete = true);
   bool can_be_returned_to(Address pc);
 

@@ -54,7 +54,7 @@ TEST_F(GcOfALog, CountsOnlyTheStretchThatWasAskedFor) {
   const Json summary = last_line({"--from", "00:00:10.5", "--to", "00:00:20.5"});
   EXPECT_EQ(summary["pauses"], 10);
   EXPECT_EQ(summary["elapsed_ns"], 9'020'000'000);
-  EXPECT_THAT(gc({"--from", "1h"}).err, HasSubstr("no GC record lies between"));
+  EXPECT_THAT(gc({"--from", "1h"}).err, HasSubstr("no record lies between"));
 }
 
 TEST_F(GcOfALog, GivesTheSameFromAPipeAndFromItsOwnRecording) {

@@ -251,9 +251,9 @@ TEST_F(Profile, DuringGcKeepsOnlyThePauses) {
 }
 
 TEST_F(Profile, DuringReachFindsTheLoopThatHasNoPoll) {
-  Child jvm(default_jdk.java({"-XX:+UseParallelGC"}, {"SlowPauses"}));
+  Child jvm(default_jdk.java({"-XX:+UseParallelGC", "-Xbatch"}, {"SlowPauses"}));
   jvm.await_out("ready\n");
-  jvm.ask("loop");
+  jvm.ask("loop 100");
   Watch watch("profile", jvm, {"--during", "reach", "--java-threads"});
   jvm.ask("gc 5");
   const std::string profile = watch.stop();
