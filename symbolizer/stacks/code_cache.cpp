@@ -177,6 +177,8 @@ Result<> CodeCache::read_nmethod(Blob& blob) const {
 }
 
 bool CodeCache::still_holds(const Blob& blob) const {
+  // The header of a freed blob can survive inside newer code, which the map of segments gives away.
+  if (find_blob(blob.start) != blob.start || find_blob(blob.end - 1) != blob.start) return false;
   const uint32_t skip = layout_.block_size;
   const auto block =
       Block::read(*memory_, blob.start - skip, skip + (blob.method ? layout_.nmethod_size : layout_.blob_size));

@@ -94,7 +94,7 @@ StackWalk::Attempt StackWalk::from_stub(const CodeSite& site, Cursor at, Use use
 // taken off the stack to make room for the locals, and put back.
 StackWalk::Attempt StackWalk::from_method_entry(Cursor at) {
   const InterpreterRegisters& registers = snapshot_.registers;
-  if (const auto frame = jvm_.methods_->interpreted(registers.method, snapshot_.time, {}, {})) {
+  if (const auto frame = jvm_.methods_->interpreted(registers.method, true, snapshot_.time, {}, {})) {
     stack_.frames.push_back(*frame);
   }
   const Address sp = registers.bytecode;

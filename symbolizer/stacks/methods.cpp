@@ -95,7 +95,7 @@ Result<JavaMethod> Methods::read(Address address) const {
   return found;
 }
 
-Methods::Entry* Methods::find(Address address, Clock::time_point time) {
+Methods::Entry* Methods::find(Address address, bool guessed, Clock::time_point time) {
   if (time > reclamation_.polled()) reclamation_.poll();
   auto known = methods_.find(address.value);
   if (known != methods_.end()) {
@@ -114,18 +114,18 @@ Methods::Entry* Methods::find(Address address, Clock::time_point time) {
   entry.method = *std::move(method);
   entry.frames.clear();
   entry.tenure.until = read_at;
-  entry.seen_alive = time;
+  if (!guessed) entry.seen_alive = time;
   return &entry;
 }
 
 const JavaMethod* Methods::find_live(Address address, Clock::time_point time) {
-  const Entry* entry = find(address, time);
+  const Entry* entry = find(address, false, time);
   return entry != nullptr ? &entry->method : nullptr;
 }
 
-std::optional<FrameId> Methods::interpreted(Address address, Clock::time_point time, Address bytecode,
+std::optional<FrameId> Methods::interpreted(Address address, bool guessed, Clock::time_point time, Address bytecode,
                                             Address saved_bytecode) {
-  Entry* entry = find(address, time);
+  Entry* entry = find(address, guessed, time);
   if (entry == nullptr || time < entry->tenure.since) return std::nullopt;
   const JavaMethod& method = entry->method;
   if (!method.holds(bytecode)) bytecode = saved_bytecode;

@@ -40,7 +40,9 @@ class Methods {
 
   /// The frame of the method that was at `address` at `time`, at the first of the two bytecodes that is its own.
   /// Nothing if that is no method, or may have been another one.
-  std::optional<FrameId> interpreted(Address address, Clock::time_point time, Address bytecode, Address saved_bytecode);
+  /// The address of a top frame is `guessed`: it may be left over from a method that has been unloaded.
+  std::optional<FrameId> interpreted(Address address, bool guessed, Clock::time_point time, Address bytecode,
+                                     Address saved_bytecode);
 
   size_t size() const { return methods_.size(); }
   void clear() { methods_.clear(); }
@@ -74,7 +76,7 @@ class Methods {
       : memory_(memory), classes_(classes), reclamation_(reclamation), frames_(frames) {}
 
   Result<JavaMethod> read(Address address) const;
-  Entry* find(Address address, Clock::time_point time);
+  Entry* find(Address address, bool guessed, Clock::time_point time);
 
   const Memory& memory_;
   const Classes& classes_;

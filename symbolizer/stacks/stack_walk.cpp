@@ -172,7 +172,8 @@ bool StackWalk::add_chunk(const StackCopy& chunk) {
 
 bool StackWalk::add_interpreted(const StackCopy& copy, Cursor at, Address bytecode) {
   const Address saved = copy.word(at.fp - jvm_.bytecode_slot_);
-  const auto frame = jvm_.methods_->interpreted(copy.word(at.fp - x86::method_slot), snapshot_.time, bytecode, saved);
+  const auto frame = jvm_.methods_->interpreted(copy.word(at.fp - x86::method_slot), stack_.frames.size() <= 1,
+                                                snapshot_.time, bytecode, saved);
   if (!frame) return false;
   if (detail_.activations) stack_.activations.push_back({stack_.frames.size(), at, {}, {}});
   stack_.frames.push_back(*frame);
