@@ -59,6 +59,10 @@ void JavaThread::exit(const thread_slot& slot, bool in_jvm) {
   if (left_ && !baseline_bytes_ && slot.newborn != 0) baseline_bytes_ = 0;
   lost_count_ = !left_;
   mounted_.reset();
+  name_from_afar(slot, in_jvm);
+}
+
+void JavaThread::name_from_afar(const thread_slot& slot, bool in_jvm) {
   if (has_java_name_ || kind_ != records::NATIVE) return;
   if (in_jvm) {
     name_from_kernel(slot, "", left_ || slot.role == ROLE_JAVA);

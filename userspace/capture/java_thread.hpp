@@ -18,6 +18,9 @@ class JavaThread {
   /// because a collector is moving it or the thread is leaving, stays as it was.
   void refresh(const thread_slot& slot, const symbolizer::Threads* threads);
 
+  /// Names a thread that can no longer be read, unless it has a name.
+  void name_from_afar(const thread_slot& slot, bool in_jvm);
+
   void leave_jvm(const java_exit_event& event);
 
   /// The thread is gone. Unless it was seen to leave the JVM, what it allocated last is not known.

@@ -70,7 +70,16 @@ void ThreadTracker::read_slots(bool complete) {
 
 void ThreadTracker::refresh(Thread& thread) {
   const symbolizer::Hotspot* hotspot = jvm_ != nullptr ? jvm_->hotspot() : nullptr;
-  thread.java.refresh(thread.slot, hotspot != nullptr ? &hotspot->threads() : nullptr);
+  // Once a thread has exited, its stack and thread pointer go to the next one, so what is read counts only if it has
+  // not.
+  JavaThread java = thread.java;
+  if (!thread.exited) java.refresh(thread.slot, hotspot != nullptr ? &hotspot->threads() : nullptr);
+  const thread_slot now = kernel_.read_slot(thread.index);
+  if (thread.exited || now.serial != thread.slot.serial || now.vacant != 0) {
+    java = thread.java;
+    java.name_from_afar(thread.slot, jvm_ != nullptr);
+  }
+  thread.java = std::move(java);
 
   if (hotspot != nullptr && !thread.java.has_object() && thread.java.name() == "VM Thread")
     jvm_->set_vm_thread(thread.slot.serial);

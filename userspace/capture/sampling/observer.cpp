@@ -151,9 +151,11 @@ const records::ThreadIdentity& Observer::identify(const stack_sample& sample) {
   const jvm_context& context = jvm_.context();
   if (!name || context.moves_only_at_safepoints == 0 ||
       *static_cast<const volatile __u32*>(&context.epoch) != sample.epoch) {
-    name = hotspot_.threads().object({sample.thread}).and_then([&](Address it) { return hotspot_.threads().name(it); });
+    // The String may have moved, and the JavaThread may be another thread's by now.
+    threads_.identify(sample.head.slot, sample.head.serial, identity);
+    return identity;
   }
-  if (name) identity.set_name(*std::move(name));
+  identity.set_name(*std::move(name));
   return identity;
 }
 
