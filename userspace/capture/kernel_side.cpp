@@ -77,6 +77,9 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   };
   kernel->events_ = ring_buffer__new(bpf_map__fd(skeleton->maps.events), deliver, kernel.get(), nullptr);
   if (kernel->events_ == nullptr) return fail_errno("cannot map the BPF ring buffer");
+
+  // Loading these in the middle of a profile would show in it, and a burst of samples could fill the ring meanwhile.
+  if (options.sampling.cpu_interval || options.sampling.counter) kernel->kernel_symbols_.find(0);
   if (options.sampling.any()) kernel->samples_ = TRY(SampleFeed::start(*skeleton, options.sampling));
   return kernel;
 }

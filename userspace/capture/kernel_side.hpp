@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bpf/abi/jvm.h"
+#include "symbolizer/kernel_symbols.hpp"
 #include "userspace/base/descriptor.hpp"
 #include "userspace/capture/options.hpp"
 #include "userspace/capture/sampling/sample_feed.hpp"

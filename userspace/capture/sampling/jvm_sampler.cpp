@@ -17,8 +17,8 @@ Result<std::unique_ptr<JvmSampler>> JvmSampler::start(KernelSide& kernel, Pid pi
                                                       ThreadTracker& threads) {
   const SamplingOptions& options = kernel.options().sampling;
   SampleFeed& feed = *kernel.samples();
-  auto observer =
-      TRY(Observer::create(pid, jvm, threads, feed.kernel_symbols(), options.blocks == SamplingOptions::Blocks::locks));
+  auto observer = TRY(
+      Observer::create(pid, jvm, threads, kernel.kernel_symbols(), options.blocks == SamplingOptions::Blocks::locks));
   std::unique_ptr<JvmSampler> sampler(new JvmSampler(feed.jvm(jvm.index()), std::move(observer)));
 
   if (options.cpu_interval) sampler->batch_.samples(Samples::CPU).set_interval(options.cpu_interval->count());

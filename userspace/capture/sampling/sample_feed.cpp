@@ -60,9 +60,6 @@ Result<std::unique_ptr<SampleFeed>> SampleFeed::start(jvmscope_bpf& skeleton, co
   feed->ring_ = ring_buffer__new(bpf_map__fd(skeleton.maps.samples), deliver, feed.get(), nullptr);
   if (feed->ring_ == nullptr) return fail_errno("cannot map the ring buffer for samples");
 
-  // Loading these in the middle of a profile would show in it, and a burst of samples could fill the ring meanwhile.
-  if (options.cpu_interval || options.counter) feed->kernel_symbols_.find(0);
-
   const auto& programs = skeleton.progs;
   for (const auto& [interval, program] : {std::pair(options.cpu_interval, programs.sample_cpu),
                                           std::pair(options.reach_interval, programs.sample_reach)}) {

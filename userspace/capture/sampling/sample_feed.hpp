@@ -8,7 +8,6 @@
 
 #include "bpf/abi/samples.h"
 #include "symbolizer/elf_file.hpp"
-#include "symbolizer/kernel_symbols.hpp"
 #include "userspace/capture/sampling/options.hpp"
 
 struct bpf_link;
@@ -46,8 +45,6 @@ class SampleFeed {
   /// Hands over what was sent before this call. Unless its type is SAMPLE_RESUME, a head is that of a stack_sample.
   void drain(const Handler& handler);
 
-  symbolizer::KernelSymbols& kernel_symbols() { return kernel_symbols_; }
-
  private:
   explicit SampleFeed(jvmscope_bpf& skeleton) : skeleton_(skeleton) {}
 
@@ -58,7 +55,6 @@ class SampleFeed {
   const Handler* handler_ = nullptr;
   uint64_t drain_began_ns_ = 0;
   std::vector<Link> links_;
-  symbolizer::KernelSymbols kernel_symbols_;
 };
 
 }  // namespace jvmscope::capture
