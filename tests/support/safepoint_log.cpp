@@ -50,8 +50,13 @@ std::vector<LoggedSafepoint> read_safepoint_log(const std::string& path) {
   std::vector<LoggedSafepoint> safepoints;
   LoggedSafepoint next;
   std::ifstream log(path);
+  std::string interrupted;
   for (std::string line; std::getline(log, line);) {
-    if (line.starts_with("Entering safepoint region: ")) {
+    line.insert(0, std::exchange(interrupted, {}));
+    // On JDK 8, G1's marking thread may write its own line into the middle of a pause's.
+    if (const size_t concurrent = line.find("[GC concurrent-"); concurrent != std::string::npos) {
+      interrupted = line.substr(0, concurrent);
+    } else if (line.starts_with("Entering safepoint region: ")) {
       next.operation = line.substr(line.rfind(' ') + 1);
     } else if (const auto stopped = number_after(line, "were stopped: ")) {
       next.total_ns = *stopped * 1e9;
@@ -62,8 +67,7 @@ std::vector<LoggedSafepoint> read_safepoint_log(const std::string& path) {
       next.total_ns = number_after(line, "Total: ").value();
       next.reach_ns = number_after(line, "Reaching safepoint: ").value();
       safepoints.push_back(std::exchange(next, {}));
-    } else if (line.find("oncurrent-") == std::string::npos &&
-               (line.ends_with(" secs]") || (line.ends_with("ms") && line.find(" Pause ") != std::string::npos))) {
+    } else if (line.ends_with(" secs]") || (line.ends_with("ms") && line.find(" Pause ") != std::string::npos)) {
       read_gc_pause(line, next);
     }
   }
