@@ -149,10 +149,13 @@ TEST_P(ConcurrentCollectors, HaveTheStallsAndConcurrentPhasesOfTheirLogs) {
                                    {"allocate 2000", "gc"});
   const std::string log = "\n" + read_file(scratch / "gc.log").value();
 
-  const std::vector<Json> stalls = objects_of("stall", output);
+  // Now and then a compiler thread allocates, and stalls too.
+  std::vector<Json> stalls = objects_of("stall", output);
+  std::erase_if(stalls,
+                [](const Json& stall) { return stall["thread"].is_null() || stall["thread"]["name"] != "main"; });
   const std::vector<double> logged = logged_times(log, "Allocation Stall (main)", false);
   ASSERT_FALSE(logged.empty());
-  ASSERT_EQ(stalls.size(), logged.size());
+  ASSERT_EQ(stalls.size(), logged.size()) << output << log;
   for (size_t i = 0; i < stalls.size(); ++i) {
     EXPECT_NEAR(stalls[i]["total_ns"].get<double>(), logged[i], 1000);
     EXPECT_EQ(stalls[i]["thread"]["name"], "main");

@@ -166,8 +166,9 @@ void ThreadTracker::write_thread(Thread& thread, int64_t now_ns, records::Thread
 bool ThreadTracker::identify(SlotIndex index, uint64_t serial, records::ThreadIdentity& identity) {
   const auto known = threads_.find(serial);
   const Thread* thread = known != threads_.end() ? &known->second : nullptr;
-  if (thread == nullptr || !thread->identity || thread->java.kind() == records::NATIVE ||
-      thread->java.lacks_java_name()) {
+  // A Java name, once read, stands until the next sample: the event is older than anything that could be read now.
+  if (thread == nullptr || (!thread->identity && !thread->java.has_object()) ||
+      thread->java.kind() == records::NATIVE || thread->java.lacks_java_name()) {
     const thread_slot slot = kernel_.read_slot(index);
     // A vacant slot's thread is known by now, unless it has been reported already and is forgotten.
     if (thread == nullptr ? slot.serial != serial || slot.vacant != 0 : slot.serial != serial && !thread->exited)
