@@ -252,6 +252,10 @@ TEST(Throttling, IsToldFromWaitingForACpuAndAgreesWithTheCgroup) {
   // Two of the three are always in the queue when the quota runs out.
   const std::array names{"spinner-1", "spinner-2", "spinner-3"};
   for (const char* name : names) jvm.plant_on_first_cpu("spin", name);
+  // The cgroup adds up its time throttled on each CPU, so the JVM's other threads must stay on the spinners' CPU.
+  ASSERT_EQ(
+      run({"taskset", "--all-tasks", "--pid", "--cpu-list", "0", std::to_string(static_cast<int>(jvm.pid()))}).status,
+      0);
   Watch top("top", jvm, {"-i", "1s"});
   cgroup.add(jvm.pid());
   cgroup.limit_cpu(10'000, 50'000);
