@@ -24,7 +24,8 @@ static __always_inline __u32 copy_name(struct java_reader* in, __u64 thread, str
   return size;
 }
 
-static __always_inline int send_java_exit(struct followed found, const struct jvm_context* jvm, __u64 thread) {
+static __always_inline int send_java_exit(struct followed found, const struct jvm_context* jvm, __u64 thread,
+                                          bool killed) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct java_reader in = {.layout = &jvm->layout};
   found.thread->memo.thread = 0;
@@ -43,6 +44,8 @@ static __always_inline int send_java_exit(struct followed found, const struct jv
   event->serial = found.slot->serial;
   event->pid = found.slot->pid;
   event->allocated_bytes = (__s64)allocated_bytes;
+  event->newborn = found.slot->newborn;
+  event->killed = killed;
   event->has_name = false;
   __u64 size = copy_name(&in, thread, event);
   barrier_var(size);
@@ -58,7 +61,7 @@ int at_java_exit(struct pt_regs* regs) {
   if (!current.jvm || !current.jvm->layout.known) return 0;
   struct java_reader in = {.layout = &current.jvm->layout};
   const __u64 thread = java_read(&in, thread_pointer_of(bpf_get_current_task_btf()) + in.layout->current_thread, 8);
-  return thread == probe_argument(regs) ? send_java_exit(current.task, current.jvm, thread) : 0;
+  return thread == probe_argument(regs) ? send_java_exit(current.task, current.jvm, thread, false) : 0;
 }
 
 // However a JVM ends, the kernel ends its remaining threads with SIGKILL, and each takes it with its memory still
@@ -72,5 +75,5 @@ int BPF_PROG(on_kill, int signal) {
   struct java_reader in = {.layout = &current.jvm->layout};
   struct java_memo memo = {};
   java_find_thread(&in, &memo, thread_pointer_of(bpf_get_current_task_btf()));
-  return memo.thread ? send_java_exit(current.task, current.jvm, memo.thread) : 0;
+  return memo.thread ? send_java_exit(current.task, current.jvm, memo.thread, true) : 0;
 }

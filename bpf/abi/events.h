@@ -47,5 +47,7 @@ struct java_exit_event {
   __u16 name_size;
   __u8 has_name;
   __u8 utf16;
+  __u8 newborn;                    // As in its slot.
+  __u8 killed;                     // It ends with its JVM, and is never taken off the list of threads.
   char name[MAX_EXIT_NAME_BYTES];  // Only `name_size` bytes are sent.
 };

@@ -23,6 +23,7 @@ void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* thr
     name_ = kernel_name(slot);
     return;
   }
+  if (killed_) return;  // It can still be read for a moment, but has been counted to its end.
   const Address thread = threads->at_thread_pointer({slot.thread_pointer}).value_or(Address());
   const Address object = thread ? threads->object(thread).value_or(Address()) : Address();
   has_object_ = static_cast<bool>(object);
@@ -49,6 +50,8 @@ void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* thr
 }
 
 void JavaThread::leave_jvm(const java_exit_event& event) {
+  if (!baseline_bytes_ && event.newborn != 0) baseline_bytes_ = 0;
+  killed_ = event.killed != 0;
   if (event.has_name != 0) set_java_name(symbolizer::decode_string({event.name, event.name_size}, event.utf16 != 0));
   earlier_bytes_ += std::max<int64_t>(std::exchange(current_bytes_, 0), event.allocated_bytes);
   mounted_.reset();
@@ -56,7 +59,6 @@ void JavaThread::leave_jvm(const java_exit_event& event) {
 }
 
 void JavaThread::exit(const thread_slot& slot, bool in_jvm) {
-  if (left_ && !baseline_bytes_ && slot.newborn != 0) baseline_bytes_ = 0;
   lost_count_ = !left_;
   mounted_.reset();
   name_from_afar(slot, in_jvm);

@@ -55,6 +55,7 @@ class JavaThread {
   int64_t earlier_bytes_ = 0;
   int64_t current_bytes_ = 0;
   bool left_ = false;
+  bool killed_ = false;
   bool lost_count_ = false;
 };
 
