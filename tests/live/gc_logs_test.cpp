@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "tests/support/jdk.hpp"
-#include "tests/support/json_lines.hpp"
 #include "tests/support/scratch.hpp"
+#include "tests/support/watch.hpp"
 
 namespace jvmscope::tests {
 namespace {
@@ -278,9 +278,13 @@ TEST_P(FaultOfALiveJvm, IsFoundWithoutItsLog) {
   const Fault& fault = GetParam();
   REQUIRE_ROOT();
   REQUIRE_JDK(fault.jvm.jdk);
-  const Arguments workload =
-      fault.jvm.jdk.java(fault.jvm.flags() + words(fault.flags), words("HeapFaults " + fault.settings));
-  const std::string output = report(Arguments{"--summary", "--interval", "10ms", "--"} + workload);
+  // Some of these are over in a tenth of a second, so they begin only when the JVM is being read.
+  Child workload(
+      fault.jvm.jdk.java(fault.jvm.flags() + words(fault.flags), words("HeapFaults wait=1 " + fault.settings)));
+  workload.await_out("ready");
+  Watch gc("gc", workload, {"--summary", "--interval", "10ms"});
+  workload.finish();
+  const std::string output = gc.finish().out;
   EXPECT_THAT(finding_ids(output), Contains(fault.id)) << output;
   expect_jvm_accepts_the_advice(fault.jvm, output);
 }

@@ -64,17 +64,20 @@ TEST_P(Profiles, SplitTimeSeventyToThirtyInEveryTier) {
     jvm.await_out("ready\n");
     const Outcome outcome = run(jvmscope(
         {"profile", jvm.pid_text(), "-d", "0.8", "-i", "101us", "--thread", "splitter", "-a", "-o", "collapsed"}));
+    // The same number of rounds takes a few points more or less time in one loop than in the other.
+    const double share = std::stod(jvm.ask("share"));
+    EXPECT_NEAR(share, 0.7, 0.1);
     std::map<std::string, double> by_leaf;
     double total = 0;
     std::istringstream lines(outcome.out);
-    for (std::string stack; lines >> stack;) {
-      double count = 0;
-      lines >> count;
+    for (std::string line; std::getline(lines, line);) {
+      const std::string stack = line.substr(0, line.rfind(' '));  // A stub's name may have spaces of its own.
+      const double count = std::stod(line.substr(stack.size()));
       by_leaf[stack.substr(stack.rfind(';') + 1)] += count;
       total += count;
     }
-    EXPECT_NEAR(by_leaf["Split.seventy" + suffix] / total, 0.7, 0.03) << outcome.out << outcome.err;
-    EXPECT_NEAR(by_leaf["Split.thirty" + suffix] / total, 0.3, 0.03) << outcome.out;
+    EXPECT_NEAR(by_leaf["Split.seventy" + suffix] / total, share, 0.03) << outcome.out << outcome.err;
+    EXPECT_NEAR(by_leaf["Split.thirty" + suffix] / total, 1 - share, 0.03) << outcome.out;
   }
 }
 
@@ -215,11 +218,12 @@ TEST_F(Profile, ReportsManyWaitersWokenAtOnce) {
 }
 
 TEST_F(Profile, CountsPageFaults) {
-  const Job job = profile_job(default_jdk, "touch", {"-e", "faults", "-i", "8"}, {"-XX:-UseTransparentHugePages"});
+  // The faults come in one burst. This few samples fit in the ring, however late it is read.
+  const Job job = profile_job(default_jdk, "touch", {"-e", "faults", "-i", "32"}, {"-XX:-UseTransparentHugePages"});
   const bool huge_pages = read_file("/sys/kernel/mm/transparent_hugepage/enabled").value_or("").starts_with("[always]");
   const double faults = sum_of(job.profile, "total_events", "Planted.touch");
   if (huge_pages) GTEST_SKIP() << "with transparent huge pages the number of faults is not known";
-  EXPECT_NEAR(faults / job.truth.at(0), 1, 0.05);
+  EXPECT_NEAR(faults / job.truth.at(0), 1, 0.05) << job.profile;
 }
 
 TEST_F(Profile, GivesEachSampleTheNameThatItsThreadHadThen) {

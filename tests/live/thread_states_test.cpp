@@ -44,7 +44,9 @@ class Planter : public Child {
 double sum_of(const std::string& key, const std::vector<Json>& threads, std::string_view name_prefix) {
   double sum = 0;
   for (const Json& thread : threads) {
-    if (thread["name"].get<std::string>().starts_with(name_prefix)) sum += thread[key].get<double>();
+    // What is not known in one interval is counted in the next.
+    if (thread["name"].get<std::string>().starts_with(name_prefix) && !thread[key].is_null())
+      sum += thread[key].get<double>();
   }
   return sum;
 }

@@ -3,13 +3,11 @@
 #include <gmock/gmock.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <csignal>
 #include <list>
-#include <sstream>
 #include <thread>
 
 #include "tests/support/cgroup.hpp"
@@ -251,46 +249,40 @@ class Swap {
   bool active_;
 };
 
-void swap_out_heap(const Child& jvm) {
-  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, number(jvm.pid()), 0)));
-  std::istringstream maps(read_file("/proc/" + jvm.pid_text() + "/maps").value());
-  for (std::string line; std::getline(maps, line);) {
-    const uint64_t start = std::stoull(line, nullptr, 16);
-    const iovec range{reinterpret_cast<void*>(start),
-                      std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - start};
-    // A small heap lies below 4 GiB, where nothing else does.
-    if (start < (uint64_t{1} << 32)) syscall(SYS_process_madvise, process.get(), &range, 1, MADV_PAGEOUT, 0);
+/// A JVM with 120 MB of live data, in a memory cgroup of its own and with somewhere to swap to.
+class VerdictsOnMemory : public Verdicts {
+ protected:
+  void SetUp() override {
+    REQUIRE_ROOT();
+    REQUIRE_THAT(Cgroup::can_create("memory"), "no memory cgroup can be made here");
+    REQUIRE_THAT(swap.emplace(scratch / "swap"), "no swap file can be used here");
+    // A process is charged only for the pages that it touches after joining.
+    jvm.emplace(Arguments{"-XX:+UseSerialGC", "-Xms160m", "-Xmx160m", "-Xmn16m"},
+                Arguments{"sh", "-c", R"(echo $$ >"$0" && exec "$@")", cgroup.emplace("memory").members_file()});
+    jvm->ask("arrays 120");
+    jvm->ask("gc 1");
   }
-}
 
-TEST_F(Verdicts, AHeapThatWasSwappedOutIsPageFaults) {
-  const Swap swap(scratch / "swap");
-  REQUIRE_THAT(swap, "no swap file can be used here");
-  Victim jvm({"-XX:+UseSerialGC", "-Xms160m", "-Xmx160m", "-Xmn16m"});
-  jvm.ask("arrays 120");
-  jvm.ask("gc 1");
-  const auto pauses = jvm.pauses_during([&] {
-    for (int i = 0; i < 5; ++i) {
-      // The first pass only starts the writes, and leaves the pages in the swap cache.
-      for (int pass = 0; pass < 2; ++pass) swap_out_heap(jvm);
-      jvm.ask("gc 1");
+  std::optional<Swap> swap;
+  std::optional<Cgroup> cgroup;
+  std::optional<Victim> jvm;
+};
+
+TEST_F(VerdictsOnMemory, AHeapThatWasSwappedOutIsPageFaults) {
+  const auto pauses = jvm->pauses_during([&] {
+    for (int i = 0; i < 3; ++i) {
+      // Setting a limit returns once the pages are gone. MADV_PAGEOUT would leave them in the swap cache.
+      cgroup->limit_memory(64 << 20);
+      cgroup->limit_memory(1 << 30);
+      jvm->ask("gc 1");
     }
   });
-  expect_verdict(pauses, 5, "page_faults", {"major"});
+  expect_verdict(pauses, 3, "page_faults", {"major"});
 }
 
-TEST_F(Verdicts, AMemoryLimitIsReclaim) {
-  REQUIRE_THAT(Cgroup::can_create("memory"), "no memory cgroup can be made here");
-  const Swap swap(scratch / "swap");
-  REQUIRE_THAT(swap, "no swap file can be used here");
-  const Cgroup cgroup("memory");
-  // A process is charged only for the pages that it touches after joining.
-  Victim jvm({"-XX:+UseSerialGC", "-Xms160m", "-Xmx160m", "-Xmn16m"},
-             {"sh", "-c", R"(echo $$ >"$0" && exec "$@")", cgroup.members_file()});
-  jvm.ask("arrays 120");
-  jvm.ask("gc 1");
-  cgroup.limit_memory(96 << 20);
-  expect_verdict(jvm.pauses_during([&] { jvm.ask("gc 3"); }), 3, "reclaim", {cgroup.name(), "(96M)"});
+TEST_F(VerdictsOnMemory, ALimitIsReclaim) {
+  cgroup->limit_memory(96 << 20);
+  expect_verdict(jvm->pauses_during([&] { jvm->ask("gc 3"); }), 3, "reclaim", {cgroup->name(), "(96M)"});
 }
 
 }  // namespace

@@ -58,7 +58,12 @@ void Cgroup::limit_cpu(int quota_us, int period_us) const {
 }
 
 void Cgroup::limit_memory(int64_t bytes) const {
-  set(is_version_2() ? "memory.max" : "memory.limit_in_bytes", std::to_string(bytes));
+  if (is_version_2()) return set("memory.max", std::to_string(bytes));
+  // Version 1 refuses a limit as soon as one round of reclaim frees nothing, as while the pages are being written.
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    if (std::ofstream(path_ / "memory.limit_in_bytes") << bytes << std::flush) return;
+  }
+  set("memory.limit_in_bytes", std::to_string(bytes));
 }
 
 double Cgroup::throttled_ns() const {
