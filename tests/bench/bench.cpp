@@ -72,6 +72,17 @@ double cpu_seconds(Pid pid) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
 }
 
+double bpf_seconds(Pid pid) {
+  constexpr std::string_view label = "run_time_ns:";
+  double total_ns = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(fmt::format("/proc/{}/fdinfo", number(pid)))) {
+    const std::string info = read_file(entry.path()).value_or("");
+    if (const size_t found = info.find(label); found != std::string::npos)
+      total_ns += std::stod(info.substr(found + label.size()));
+  }
+  return total_ns / 1e9;
+}
+
 double peak_resident_megabytes(Pid pid) {
   constexpr std::string_view label = "VmHWM:";
   const std::string status = read_file(fmt::format("/proc/{}/status", number(pid))).value();

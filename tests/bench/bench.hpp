@@ -33,6 +33,9 @@ double seconds_taken(const std::function<void()>& work);
 /// The CPU time of all the threads of a process so far.
 double cpu_seconds(Pid pid);
 
+/// The time that the kernel has spent in the BPF programs of a process, while statistics were on.
+double bpf_seconds(Pid pid);
+
 double peak_resident_megabytes(Pid pid);
 
 /// Defining one at namespace scope adds it to `scripts/bench`.

@@ -17,18 +17,6 @@ using namespace tests;
 
 constexpr int rounds = 3;
 
-/// The time that the kernel has spent in the BPF programs of a process, while statistics were on.
-double bpf_seconds(Pid pid) {
-  constexpr std::string_view label = "run_time_ns:";
-  double total_ns = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(fmt::format("/proc/{}/fdinfo", number(pid)))) {
-    const std::string info = read_file(entry.path()).value_or("");
-    if (const size_t found = info.find(label); found != std::string::npos)
-      total_ns += std::stod(info.substr(found + label.size()));
-  }
-  return total_ns / 1e9;
-}
-
 /// Milliseconds of CPU a second, once the command has settled.
 Trial steady_cost(const Arguments& command) {
   return [command] {

@@ -71,10 +71,10 @@ void Child::signal(int signal_number) const {
   kill(number(pid_), signal_number);
 }
 
-std::string Child::read_line() {
-  const size_t start = out_.seen;
-  await(out_, "\n");
-  return out_.text.substr(start, out_.seen - start - 1);
+std::string Child::read_line(Stream& stream) {
+  const size_t start = stream.seen;
+  await(stream, "\n");
+  return stream.text.substr(start, stream.seen - start - 1);
 }
 
 std::string Child::ask(std::string_view line) {

@@ -33,8 +33,9 @@ class Child {
   void send(std::string_view line) const;
   void signal(int signal_number) const;
 
-  /// The next line of its output.
-  std::string read_line();
+  /// The next line of its output, or of its diagnostics.
+  std::string read_line() { return read_line(out_); }
+  std::string read_err_line() { return read_line(err_); }
 
   /// Sends a line and returns the line that answers it.
   std::string ask(std::string_view line);
@@ -56,6 +57,7 @@ class Child {
     size_t seen = 0;
   };
 
+  std::string read_line(Stream& stream);
   void await(Stream& stream, std::string_view text);
   void pump();
 

@@ -22,6 +22,14 @@ class TimeWindow {
  public:
   TimeWindow(std::optional<Moment> from, std::optional<Moment> to) : from_(from), to_(to) {}
 
+  /// From a time on the records' own clock.
+  static TimeWindow from_time(int64_t time_ns) {
+    TimeWindow window(Moment{}, std::nullopt);
+    window.placed_ = true;
+    window.from_ns_ = time_ns;
+    return window;
+  }
+
   /// Passes on the records of the stretch, and those from before it that later ones build on.
   Result<> add(const records::Record& record, const records::Sink& sink);
 

@@ -79,7 +79,7 @@ Result<bool> Capture::read(const records::Sink& sink) {
   for (const auto& [pid, process] : processes_) process->emit_stacks(now_ns, false);
   sample(due || last, first);
 
-  if (!last && (everything_ || !processes_.empty())) {
+  if (!last && (everything_ || outlasts_ || !processes_.empty())) {
     finished_.clear();
     return true;
   }

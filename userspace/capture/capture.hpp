@@ -24,6 +24,9 @@ class Capture final : public records::Source {
   /// Follows every process of the host, present and future.
   Result<> follow_everything();
 
+  /// Goes on while there is no process to follow.
+  void outlast_processes() { outlasts_ = true; }
+
   Result<bool> read(const records::Sink& sink) override;
   void stop() override { stopping_ = true; }
 
@@ -48,6 +51,7 @@ class Capture final : public records::Source {
   std::vector<std::unique_ptr<FollowedProcess>> finished_;
 
   bool everything_ = false;
+  bool outlasts_ = false;
   bool stopping_ = false;
   int64_t launched_ns_ = 0;
   int64_t next_sample_ns_ = 0;

@@ -69,5 +69,6 @@ std::unique_ptr<Command> gc_command();
 std::unique_ptr<Command> stacks_command();
 std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> record_command();
+std::unique_ptr<Command> serve_command();
 
 }  // namespace jvmscope::cli

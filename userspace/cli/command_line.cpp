@@ -46,7 +46,7 @@ int run_command_line(std::vector<std::string> arguments) {
 
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
   for (const auto make : {top_command, gc_command, stacks_command, profile_command, prstat_command, record_command,
-                          ps_command, doctor_command}) {
+                          serve_command, ps_command, doctor_command}) {
     std::unique_ptr<Command> command = make();
     const Usage usage = command->usage();
     CLI::App* parser =

@@ -14,14 +14,6 @@ namespace {
 
 using analysis::PrintGcStats;
 
-// A bare number would be seconds, and a gate of "200" that was meant as milliseconds would pass nearly anything.
-Result<Duration> parse_limit(std::string_view text) {
-  if (!text.empty() && std::isdigit(static_cast<unsigned char>(text.back())) != 0) {
-    return fail_usage("\"{}\" needs a unit, as in 200ms or 2s", text);
-  }
-  return parse_positive_duration(text);
-}
-
 Result<PrintGcStats::Row> parse_row(std::string_view name) {
   if (const auto row = PrintGcStats::row_named(name)) return *row;
   return fail_usage("PrintGCStats has no row \"{}\": try gen0t, gen1t, alloc, promo or used", name);

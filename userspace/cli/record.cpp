@@ -1,8 +1,10 @@
 // jvmscope record: keeps everything in one file, which every view replays.
 #include <fmt/chrono.h>
 
-#include <set>
+#include <csignal>
 
+#include "userspace/cli/flight_recorder.hpp"
+#include "userspace/cli/jvm_news.hpp"
 #include "userspace/cli/session.hpp"
 #include "userspace/cli/values.hpp"
 #include "userspace/render/text_printer.hpp"
@@ -10,6 +12,10 @@
 
 namespace jvmscope::cli {
 namespace {
+
+using namespace std::chrono_literals;
+
+volatile std::sig_atomic_t save_requested = 0;
 
 class Record final : public Command {
  public:
@@ -19,6 +25,15 @@ class Record final : public Command {
     usage.options.push_back(
         option("-o,--output,--save", "FILE", "Default: jvmscope-DATE-TIME.jvms", session_.save, parse_text));
     usage.options.push_back(flag("--no-samples", "Leave out the samples of CPU time and allocation", no_samples_));
+    usage.options.insert(
+        usage.options.end(),
+        {flag("--all", "Follow every JVM on the host, present and future", session_.every_jvm),
+         option("--keep", "TIME", "Keep only the last this long, in memory. It is saved on SIGUSR1 and at the end",
+                keep_, parse_positive_duration),
+         option("--on-pause", "TIME", "Also save it around each pause this long, such as 200ms. Implies --keep 10m",
+                slow_pause_, parse_limit),
+         option("--max-saves", "N", "Delete the oldest of this run's saves beyond this many. Default: 20", max_saves_,
+                parse_count)});
     return usage;
   }
 
@@ -31,25 +46,64 @@ class Record final : public Command {
       session_.capture.sampling.cpu_interval = Duration(std::chrono::seconds(1)) / 51;
       session_.capture.sampling.allocation_stride = capture::SamplingOptions::usual_allocation_stride;
     }
+    if (keep_ || slow_pause_) return run_flight_recorder(operands);
+    if (max_saves_) return fail_usage("--max-saves belongs to --keep and --on-pause");
+
     Session session = TRY(Session::open(session_, {}, operands));
-    std::set<records::ProcessKey> jvms;
-    int64_t pauses = 0;
-
-    const auto take = [&](const records::Record& record) {
-      if (record.has_pause()) ++pauses;
-      if (record.has_loss()) notify(render::format_line(view::loss_table(record.loss()), 0));
-      const records::Process& process = record.description();
-      if (!process.has_jvm() || !jvms.emplace(record.process()).second) return;
-      notify("recording " + render::format_line(view::jvm_heading(record.process().pid(), process.jvm()), 0));
-      if (!process.jvm().limitation().empty()) notify(process.jvm().limitation());
-    };
-    TRY(session.run(take, [] { return Result<>(); }));
-
-    notify(fmt::format("wrote {}, with {} pauses", session_.save, pauses));
+    TRY(session.run(std::bind_front(&Record::announce, this), [] { return Result<>(); }));
+    notify(fmt::format("wrote {}, with {} pauses", session_.save, pauses_));
     return session.finish(done);
   }
 
  private:
+  void announce(const records::Record& record) {
+    if (record.has_pause()) ++pauses_;
+    if (record.has_loss()) notify(render::format_line(view::loss_table(record.loss()), 0));
+    news_.add(record);
+  }
+
+  Result<int> run_flight_recorder(const Operands& operands) {
+    if (max_saves_ == 0) return fail_usage("--max-saves must be at least 1");
+    if (keep_ && *keep_ < 1s) return fail_usage("--keep must be at least 1s");
+    const OutputOptions output{std::exchange(session_.save, ""), "text"};
+    // The first pause may be days away, which is too late to learn that it cannot be saved.
+    if (std::error_code missing; std::filesystem::is_other(output.path, missing))
+      return fail_usage("--keep writes several files, so -o cannot be a device or a pipe");
+    TRY(host::OutputFile::create(output.path));
+    FlightRecorder recorder(
+        {output.path, keep_.value_or(10min), slow_pause_, max_saves_.value_or(20), session_.interval.value_or(1s)});
+    Session session = TRY(Session::open(session_, output, operands));
+    std::signal(SIGUSR1, [](int) { save_requested = 1; });
+
+    Result<> kept;
+    auto last_record = std::chrono::steady_clock::now();
+    int64_t last_record_ns = 0;
+    const auto take = [&](const records::Record& record) {
+      announce(record);
+      if (kept) kept = recorder.add(record);
+      last_record = std::chrono::steady_clock::now();
+      last_record_ns = record.time_ns();
+    };
+    const auto between_batches = [&]() -> Result<> {
+      TRY(kept);
+      // The records' clock is not the system's, which may have been set since.
+      if (session.is_live() && last_record_ns != 0)
+        TRY(recorder.advance(last_record_ns + Duration(std::chrono::steady_clock::now() - last_record).count()));
+      if (save_requested == 0) return {};
+      save_requested = 0;
+      return recorder.save_now();
+    };
+    const Result<> captured = session.run(take, between_batches);
+    TRY(recorder.finish());
+    TRY(captured);
+    return session.finish(done);
+  }
+
+  JvmNews news_{"recording"};
+  int64_t pauses_ = 0;
+  std::optional<Duration> keep_;
+  std::optional<Duration> slow_pause_;
+  std::optional<size_t> max_saves_;
   SessionOptions session_;
   bool no_samples_ = false;
 };

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "userspace/capture/capture.hpp"
+#include "userspace/capture/host_capture.hpp"
 #include "userspace/capture/launch_capture.hpp"
 #include "userspace/cli/values.hpp"
 
@@ -64,7 +65,12 @@ Result<Session> Session::open(const SessionOptions& options, const OutputOptions
   }
 
   Session session(options);
-  if (!operands.launch.empty()) {
+  if (options.every_jvm) {
+    if (!operands.words.empty() || !operands.launch.empty())
+      return fail_usage("give either a SOURCE or --all, not both");
+    session.source_ = std::make_unique<capture::HostCapture>(TRY(start_capture(options)));
+    session.live_ = true;
+  } else if (!operands.launch.empty()) {
     if (!operands.words.empty()) return fail_usage("give either a SOURCE or -- COMMAND, not both");
     // What the program prints must not get mixed into JSON or CSV.
     const bool shares_stdout = !output.path.empty() || output.chosen_format() == "text";

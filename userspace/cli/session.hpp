@@ -23,6 +23,7 @@ struct SessionOptions {
 
   // For the command to set.
   capture::Options capture;
+  bool every_jvm = false;  // Of the host, present and future, in place of a SOURCE.
   Picker picker;
   GcLogs gc_logs = GcLogs::refuse;
 

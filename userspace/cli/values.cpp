@@ -47,6 +47,13 @@ Result<Duration> parse_positive_duration(std::string_view text) {
   return duration;
 }
 
+Result<Duration> parse_limit(std::string_view text) {
+  if (!text.empty() && std::isdigit(static_cast<unsigned char>(text.back())) != 0) {
+    return fail_usage("\"{}\" needs a unit, as in 200ms or 2s", text);
+  }
+  return parse_positive_duration(text);
+}
+
 Result<Duration> parse_interval(std::string_view text) {
   const Duration interval = TRY(parse_duration(text));
   if (interval < std::chrono::milliseconds(10)) return fail_usage("the shortest interval is 10ms");

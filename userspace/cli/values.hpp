@@ -14,7 +14,10 @@ Result<Duration> parse_duration(std::string_view text);
 /// Likewise, but not 0.
 Result<Duration> parse_positive_duration(std::string_view text);
 
-/// Likewise, but 10 ms at least.
+/// Likewise, but with a unit: "200" that was meant as milliseconds would be a limit that nothing reaches.
+Result<Duration> parse_limit(std::string_view text);
+
+/// A duration of 10 ms at least.
 Result<Duration> parse_interval(std::string_view text);
 
 /// A duration, "12:01[:07[.5]]", or "2027-01-02T12:01[:07[.5]]".

@@ -1,2 +1,3 @@
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
-add_layer(host symbolizer PkgConfig::hwloc)
+pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core libevent_extra libevent_pthreads)
+add_layer(host symbolizer PkgConfig::hwloc PkgConfig::event)

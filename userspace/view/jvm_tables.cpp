@@ -54,6 +54,10 @@ Table jvm_heading(int32_t pid, const records::Jvm& jvm) {
   return {"jvm", Layout::line, fields, std::vector{Heading{pid, &jvm}}};
 }
 
+std::string tier_key(const records::Jvm& jvm) {
+  return tier_name(jvm).key;
+}
+
 Table loss_table(const records::Loss& loss) {
   static const Fields<records::Loss> fields{
       {{"count", ""}, [](const records::Loss& row) { return row.count(); }},

@@ -23,6 +23,9 @@ Table jvm_list(std::vector<ListedJvm> jvms);
 /// The line that opens a view, with the tier that its pauses come from.
 Table jvm_heading(int32_t pid, const records::Jvm& jvm);
 
+/// "usdt", "symbols", "counters" or "log". Empty if it shows no pauses.
+std::string tier_key(const records::Jvm& jvm);
+
 Table loss_table(const records::Loss& loss);
 
 /// One line of `doctor`.

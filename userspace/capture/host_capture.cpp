@@ -1,0 +1,44 @@
+#include "userspace/capture/host_capture.hpp"
+
+#include <sys/resource.h>
+
+#include "userspace/base/text.hpp"
+#include "userspace/host/jvms.hpp"
+
+namespace jvmscope::capture {
+namespace {
+
+constexpr Duration sweep_period = std::chrono::milliseconds(500);
+
+}  // namespace
+
+HostCapture::HostCapture(std::unique_ptr<Capture> capture) : capture_(std::move(capture)) {
+  capture_->outlast_processes();
+  // Each probe of each JVM is a descriptor, so the usual 1,024 are gone with about 40 JVMs.
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
+Result<bool> HostCapture::read(const records::Sink& sink) {
+  if (monotonic_ns() >= next_sweep_ns_) {
+    for (const Pid pid : lookout_.sweep()) {
+      const Result<> followed = capture_->follow(pid);
+      if (followed || !host::check_is_jvm(pid)) continue;
+      records::Record record;
+      record.set_time_ns(last_record_ns_);
+      record.mutable_loss()->set_what("JVMs that could not be followed");
+      record.mutable_loss()->set_count(1);
+      record.mutable_loss()->set_first(valid_utf8(followed.error().message));
+      sink(record);
+    }
+    next_sweep_ns_ = monotonic_ns() + sweep_period.count();
+  }
+  return capture_->read([&](const records::Record& record) {
+    last_record_ns_ = record.time_ns();
+    sink(record);
+  });
+}
+
+}  // namespace jvmscope::capture
