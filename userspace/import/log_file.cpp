@@ -50,9 +50,10 @@ PackedFile::PackedFile(std::string path, Descriptor file)
       outer_(nullptr, archive_read_free),
       inner_(nullptr, archive_read_free) {}
 
-Result<std::unique_ptr<PackedFile>> PackedFile::open(const std::string& path) {
+Result<std::unique_ptr<PackedFile>> PackedFile::open(const std::string& path, int64_t max_expansion) {
   Descriptor descriptor = TRY(open_log(path));
   std::unique_ptr<PackedFile> file(new PackedFile(path == "-" ? "the standard input" : path, std::move(descriptor)));
+  file->max_expansion_ = max_expansion;
   TRY(file->start(true));
   return file;
 }
@@ -126,9 +127,9 @@ Result<std::string_view> PackedFile::read() {
   }
   if (size <= 0) return std::string_view();
   unpacked_bytes_ += size;
-  if (unpacked_bytes_ > expansion_allowance + max_expansion * archive_filter_bytes(outer_.get(), -1)) {
-    return fail("{} unpacks to more than {} times its size, which no GC log does. If it is one, unpack it first", name_,
-                max_expansion);
+  if (unpacked_bytes_ > expansion_allowance + max_expansion_ * archive_filter_bytes(outer_.get(), -1)) {
+    return fail("{} unpacks to more than {} times its size. If it is what it should be, unpack it first", name_,
+                max_expansion_);
   }
   return std::string_view(static_cast<const char*>(block), size);
 }

@@ -20,9 +20,9 @@ Result<Descriptor> open_log(const std::string& path);
 class PackedFile {
  public:
   /// A log shrinks about twenty times. Far past that, a small file could keep the reader busy for hours.
-  static constexpr int64_t max_expansion = 500;
+  static constexpr int64_t max_log_expansion = 500;
 
-  static Result<std::unique_ptr<PackedFile>> open(const std::string& path);
+  static Result<std::unique_ptr<PackedFile>> open(const std::string& path, int64_t max_expansion = max_log_expansion);
 
   /// Goes to the next member. False if there is none.
   Result<bool> next_member();
@@ -49,6 +49,7 @@ class PackedFile {
   Archive inner_;  // A member may be compressed in its turn, as older files of a rotated set are.
   int index_ = -1;
   std::string name_;
+  int64_t max_expansion_ = max_log_expansion;
   int64_t unpacked_bytes_ = 0;
   bool cut_off_ = false;
 };
