@@ -55,4 +55,18 @@ size_t cheapest_probe_offset(std::span<const uint8_t> function, std::string_view
   return found.value_or(0);
 }
 
+std::vector<size_t> return_offsets(std::span<const uint8_t> function) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  std::vector<size_t> offsets;
+  ZydisDecodedInstruction instruction{};
+  for (size_t at = 0; at < function.size(); at += instruction.length) {
+    if (!ZYAN_SUCCESS(
+            ZydisDecoderDecodeInstruction(&decoder, nullptr, &function[at], function.size() - at, &instruction)))
+      return {};
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_RET) offsets.push_back(at);
+  }
+  return offsets;
+}
+
 }  // namespace jvmscope::symbolizer

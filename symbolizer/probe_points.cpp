@@ -31,6 +31,15 @@ class Finder {
     return true;
   }
 
+  /// Adds each of that function's `ret` instructions.
+  bool returns(Moment moment, std::string_view prefix) {
+    const auto symbol = libjvm_.find_function(prefix);
+    const auto offset = symbol ? libjvm_.file_offset_of(symbol->address) : std::nullopt;
+    const auto found = offset ? return_offsets(code_at(*offset, symbol->size)) : std::vector<size_t>();
+    for (const size_t inside : found) points_.sites.push_back({moment, *offset + inside, {argument_registers[0]}});
+    return !found.empty();
+  }
+
   /// Adds every site of a USDT probe, or none.
   bool probe(Moment moment, std::string_view provider, std::string_view name, bool needs_argument = false) {
     std::vector<ProbePoints::Site> sites;
@@ -181,6 +190,23 @@ std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm) {
     if (read && code == endbr64) site.file_offset += sizeof code;
   }
   return points.sites;
+}
+
+std::vector<ProbePoints::Site> find_card_scan_points(const ElfFile& libjvm, Collector collector) {
+  constexpr std::array parallel{"_ZN11PSCardTable26scavenge_contents_parallelE",
+                                "_ZN18CardTableExtension26scavenge_contents_parallelE"};
+  constexpr std::array serial_or_cms{"_ZN11CardTableRS22scan_old_to_young_refsE",
+                                     "_ZN11CardTableRS29younger_refs_in_space_iterateE"};
+  ProbePoints points;
+  Finder find(libjvm, points);
+  for (const char* prefix : collector == Collector::parallel ? parallel : serial_or_cms) {
+    if (find.returns(Moment::card_scan_end, prefix) && find.function(Moment::card_scan_begin, prefix)) break;
+  }
+  return points.sites;
+}
+
+bool shares_large_arrays(const ElfFile& libjvm) {
+  return libjvm.find_function("_ZN11PSCardTable12pre_scavengeE").has_value();
 }
 
 }  // namespace jvmscope::symbolizer

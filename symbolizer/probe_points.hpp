@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbolizer/elf_file.hpp"
+#include "symbolizer/heap.hpp"
 
 namespace jvmscope::symbolizer {
 
@@ -25,6 +26,8 @@ enum class Moment {
   heap_counted,  // G1 has counted the regions that threads were allocating in.
   collected,     // A collection is over, and the allocation that it was for is yet to come.
   g1_timer,      // The G1GCPhaseTimes.
+  card_scan_end,
+  card_scan_begin,
 
   request,                // The operation's name or the operation itself, as for its beginning.
   safepoint_end,          // See `pass_durations`.
@@ -72,5 +75,11 @@ ProbePoints find_probe_points(const ElfFile& libjvm);
 
 /// Those of Moment::allocation, which only profiles need. None if the build has no symbols.
 std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm);
+
+/// The ends of the function in which one GC thread scans its share of the card table. None if the build has no symbols.
+std::vector<ProbePoints::Site> find_card_scan_points(const ElfFile& libjvm, Collector collector);
+
+/// Whether Parallel has the card scan of JDK-8310031, which came in JDK 22 and in updates of 17 and 21.
+bool shares_large_arrays(const ElfFile& libjvm);
 
 }  // namespace jvmscope::symbolizer
