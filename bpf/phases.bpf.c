@@ -1,5 +1,6 @@
 // The phases that collectors report to their timers, inside pauses and outside, and the stalls of threads that allocate
 // faster than a concurrent collector frees.
+#include "bpf/counters.h"
 #include "bpf/spans.h"
 
 static __always_inline int send_mark(enum phase_mark mark, __u64 name) {
@@ -19,6 +20,7 @@ static __always_inline int send_mark(enum phase_mark mark, __u64 name) {
     send_event(&event, sizeof event, LOSS_CONCURRENT_EVENTS);
   } else {
     send_detail(jvm, &event, sizeof event);
+    mark_counters(current.task);
   }
   return 0;
 }

@@ -1,4 +1,5 @@
 // Safepoints. The VM thread passes these probes in order, and the last one sends what the others noted.
+#include "bpf/counters.h"
 #include "bpf/spans.h"
 #include "bpf/watched_words.h"
 
@@ -51,6 +52,7 @@ int at_safepoint_begin(struct pt_regs* regs) {
   jvm->epoch = (jvm->epoch + 1) | 1;
   safepoint->origin = origin_of(EVENT_SAFEPOINT, current.task, jvm);
   safepoint->begin_ns = bpf_ktime_get_ns();
+  mark_counters(current.task);
   return 0;
 }
 
@@ -132,30 +134,44 @@ int at_g1_timer(struct pt_regs* regs) {
   return 0;
 }
 
+// One of G1's arrays with a figure for each worker: {data, unsigned count, ..., title}. False if it is not that.
+static __always_inline bool send_worker_array(struct jvm_context* jvm, __u64 array) {
+  struct worker_times_event* event = &jvm->worker_times;
+  __u64 members[4];
+  if (read_target(NULL, members, sizeof members, array) != 0) return false;
+
+  __u64 count = (__u32)members[1];
+  barrier_var(count);
+  if (count > MAX_WORKERS) count = MAX_WORKERS;
+  event->count = count;
+  if (read_target(NULL, event->seconds, count * sizeof(__u64), members[0]) != 0) return false;
+  bpf_probe_read_user_str(event->title, NAME_LENGTH,
+                          (const char*)(jvm->g1_title_offset == 16 ? members[2] : members[3]));
+  send_detail(jvm, event, __builtin_offsetof(struct worker_times_event, seconds) + count * sizeof(__u64));
+  return true;
+}
+
 // G1 hands its workers' times over as doubles in registers, which a probe cannot read, so its timer is read instead. It
-// has a pointer for each phase, to {double* seconds, unsigned count, ...}. How many is not known: some are null, and
-// after the last come members that are no pointers at all.
+// has a pointer to an array for each phase. How many is not known: some are null, and after the last come members that
+// are no pointers at all.
 static __always_inline void send_worker_times(struct jvm_context* jvm) {
-  enum { MAX_PHASES = 80 };
+  enum { MAX_PHASES = 80, FIRST_WORK_ITEM_OFFSET = 40 };
   struct worker_times_event* event = &jvm->worker_times;
   event->origin = jvm->safepoint.origin;
   event->origin.type = EVENT_WORKER_TIMES;
+  jvm->g1_heap_root_times = 0;
   for (__u32 i = 0; i < MAX_PHASES; ++i) {
     __u64 phase = 0;
-    __u64 members[4];
     read_target(NULL, &phase, sizeof phase, jvm->g1_timer + jvm->g1_phases_offset + i * sizeof phase);
     if (!phase) continue;
-    if (read_target(NULL, members, sizeof members, phase) != 0) return;
-
-    __u64 count = (__u32)members[1];
-    barrier_var(count);
-    if (count > MAX_WORKERS) count = MAX_WORKERS;
-    event->count = count;
-    if (read_target(NULL, event->seconds, count * sizeof(__u64), members[0]) != 0) return;
-    bpf_probe_read_user_str(event->title, NAME_LENGTH,
-                            (const char*)(jvm->g1_title_offset == 16 ? members[2] : members[3]));
-    send_detail(jvm, event, __builtin_offsetof(struct worker_times_event, seconds) + count * sizeof(__u64));
+    if (!send_worker_array(jvm, phase)) break;
+    if (*(const __u64*)event->title == *(const __u64*)"Scan Heap Roots") jvm->g1_heap_root_times = phase;
   }
+  // The first thing that this phase counts is the cards that it scanned.
+  __u64 cards = 0;
+  if (jvm->g1_heap_root_times)
+    read_target(NULL, &cards, sizeof cards, jvm->g1_heap_root_times + FIRST_WORK_ITEM_OFFSET);
+  if (cards) send_worker_array(jvm, cards);
 }
 
 SEC("uprobe")
@@ -176,6 +192,7 @@ int at_safepoint_end(struct pt_regs* regs) {
     jvm->epoch += 2;
     return 0;
   }
+  mark_own_counters();
   jvm->safepoint_ends_ns[jvm->epoch / 2 % KEPT_SAFEPOINT_ENDS] = now;
   store_fence();
   ++jvm->epoch;

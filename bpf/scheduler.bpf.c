@@ -1,4 +1,6 @@
 // Microstates. Each change of a followed thread's state adds the time since its last one to a counter in its slot.
+#include "bpf/counters.h"
+#include "bpf/residence.h"
 #include "bpf/spans.h"
 
 static __always_inline void begin_write(struct thread_slot* slot) {
@@ -116,6 +118,7 @@ static __always_inline void switch_out(void* context, struct task_struct* task, 
 
   const __u64 now = bpf_ktime_get_ns();
   if (jvm && wants_spans(found, jvm, now)) send_running_span(context, task, found, jvm, next, now, stolen_mark);
+  note_run(slot, now);
   enter_state(found, jvm, next, now, 0);
   if (jvm && in_safepoint(jvm)) {
     // A thread that wakes from a sleep into a safepoint still has the status of that sleep.
@@ -144,6 +147,7 @@ static __always_inline void switch_in(struct task_struct* task) {
   const __u64 now = bpf_ktime_get_ns();
   if (jvm && wants_spans(found, jvm, now)) send_waiting_span(task, found, jvm, now, throttled_ns);
 
+  note_arrival(found.slot);
   begin_write(found.slot);
   enter_state(found, jvm, STATE_RUNNING, now, throttled_ns);
   found.slot->cpu = bpf_get_smp_processor_id();
@@ -153,6 +157,7 @@ static __always_inline void switch_in(struct task_struct* task) {
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct* previous, struct task_struct* next) {
+  count_switch(previous, next, preempted);
   end_tenancy(previous);
   switch_out(ctx, previous, preempted);
   switch_in(next);
@@ -202,6 +207,8 @@ int settle_running(void* context) {
   struct jvm_context* jvm = jvm_of(slot);
   if (jvm && jvm->layout.known && has_doubtful_role(slot)) ask_jvm(false, 0);
   if (jvm && wants_spans(found, jvm, now)) send_running_mark(task, found, jvm, now);
+  settle_counters(found);
+  note_run(slot, now);
   enter_state(found, jvm, STATE_RUNNING, now, 0);
   // The kernel's own total is as old as the last tick, which on a tickless CPU can be a second.
   const __u64 stolen = stolen_clock(task);

@@ -14,6 +14,10 @@ enum event_type {
   EVENT_PHASE,
   EVENT_WORKER_TIMES,
   EVENT_STALL,
+  // Those of cards.h and counters.h.
+  EVENT_CARD_SCAN,
+  EVENT_COUNTERS,
+  EVENT_LAST_COUNTERS,
 };
 
 // What the kernel side counts when it has to give up.

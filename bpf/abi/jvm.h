@@ -34,6 +34,7 @@ struct jvm_context {
 
   __u64 concurrent_cpu_ns;  // What the JVM's own threads have used outside safepoints.
   __u64 g1_timer;           // Set during a young pause of G1.
+  __u64 g1_heap_root_times;
 
   struct safepoint_event safepoint;  // The one in progress.
   struct worker_times_event worker_times;

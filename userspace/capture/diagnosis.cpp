@@ -79,6 +79,7 @@ Diagnosis diagnose(const std::vector<Pid>& jvms) {
       {"CPU quotas",
        only_if(kernel_has_member("cfs_rq", "throttled_clock_pelt"), "throttling is told from waiting for a CPU",
                "throttling, if any, is shown as waiting for a CPU: update the kernel")},
+      {"hardware counters", described(check_hardware_counters(), "--counters can count cycles and cache misses")},
   };
   if (!kernel) return diagnosis;
   for (const Pid pid : jvms) examine(**kernel, pid, diagnosis.checks);

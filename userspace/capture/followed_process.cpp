@@ -56,6 +56,9 @@ void FollowedProcess::look_for_jvm() {
   if (jvm_->hotspot() != nullptr || !jvm_->attach()) return;
   threads_.set_jvm(*jvm_);
   if (kernel_.samples() != nullptr) sampler_ = JvmSampler::start(kernel_, pid_, *jvm_, threads_);
+  if (kernel_.options().cards) cards_ = CardWatch::start(kernel_, pid_, *jvm_);
+  if (kernel_.options().placement && host::Topology::of_host())
+    placement_.emplace(kernel_, *host::Topology::of_host(), pid_, *jvm_);
   description_due_ = true;
 }
 
@@ -76,8 +79,8 @@ void FollowedProcess::emit_description() {
   process.set_utc_offset_s(utc_offset_s());
   process.set_host_cpus(static_cast<int32_t>(sysconf(_SC_NPROCESSORS_ONLN)));
   process.set_host_memory_bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  process.set_huge_pages_always(
-      read_file("/sys/kernel/mm/transparent_hugepage/enabled").value_or("").starts_with("[always]"));
+  process.set_huge_pages_always(host::huge_page_mode() == "always");
+  if (kernel_.counters() != nullptr) kernel_.counters()->describe(process);
   process.set_command(valid_utf8(command_));
   if (const auto owner = host::read_owner(pid_)) owner_ = *owner;
   if (owner_) {
@@ -109,6 +112,7 @@ void FollowedProcess::emit_pauses(Unfinished unfinished) {
   if (sampler() != nullptr) pauses_.add(sampler()->take_reach_samples());
   const auto emit = [this](records::Record& record, int64_t time_ns) {
     *record.mutable_process() = id_;
+    if (cards_ && record.has_pause()) cards_->complete(*record.mutable_pause(), time_ns);
     emitter_.emit(record, time_ns);
   };
   pauses_.flush(*decoder, identify, emit);
@@ -137,6 +141,7 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   if (description_due_ || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) emit_description();
   sampled_ns_ = now_ns;
   emit_pauses(Unfinished::notice);
+  emit_memory(now_ns, false);
 
   if (!exited) {
     records::Record record = new_record();
@@ -147,6 +152,7 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
     std::array<double, 3> loads{};
     if (getloadavg(loads.data(), loads.size()) > 0) sample.mutable_load_averages()->Add(loads.begin(), loads.end());
     if (jvm_) jvm_->sample(sample);
+    if (kernel_.counters() != nullptr) kernel_.counters()->sample(sample);
     emitter_.emit(record, now_ns);
   }
 
@@ -155,6 +161,21 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   threads_.write_sample(now_ns, exited, *record.mutable_threads());
   emitter_.emit(record, now_ns);
   return !exited;
+}
+
+void FollowedProcess::emit_memory(int64_t now_ns, bool last) {
+  records::Record record = new_record();
+  const bool due = last || (placement_ && placement_->is_due(now_ns));
+  if (placement_ && due) {
+    *record.mutable_placement() = placement_->look(now_ns, exited_);
+    emitter_.emit(record, now_ns);
+  }
+  // The limit is repeated for a reader that has only the later part of a recording.
+  if (cards_ && last) cards_->finish(exited_);
+  if (const auto limit = cards_ ? cards_->take_limit(due) : std::nullopt) {
+    *record.mutable_sweep_limit() = *limit;
+    emitter_.emit(record, now_ns);
+  }
 }
 
 void FollowedProcess::emit_stacks(int64_t now_ns, bool last) {
@@ -175,6 +196,7 @@ void FollowedProcess::emit_loss(std::string_view what, int64_t count, int64_t no
 void FollowedProcess::emit_end(bool exited, int64_t now_ns) {
   emit_pauses(Unfinished::close);
   emit_stacks(now_ns, true);
+  emit_memory(now_ns, true);
   records::Record record = new_record();
   record.mutable_end()->set_exited(exited);
   emitter_.emit(record, now_ns);

@@ -1,8 +1,10 @@
 // One process that is being captured, and the records that it yields.
 #pragma once
 
+#include "userspace/capture/cards/card_watch.hpp"
 #include "userspace/capture/clock.hpp"
 #include "userspace/capture/pause_recorder.hpp"
+#include "userspace/capture/placement_watch.hpp"
 #include "userspace/capture/sampling/jvm_sampler.hpp"
 #include "userspace/capture/thread_tracker.hpp"
 #include "userspace/host/process.hpp"
@@ -76,6 +78,7 @@ class FollowedProcess {
   records::Record new_record() const;
   void look_for_jvm();
   void emit_description();
+  void emit_memory(int64_t now_ns, bool last);
 
   KernelSide& kernel_;
   Emitter& emitter_;
@@ -89,6 +92,8 @@ class FollowedProcess {
   ThreadTracker threads_;
   PauseRecorder pauses_;
   Result<std::unique_ptr<JvmSampler>> sampler_;
+  std::unique_ptr<CardWatch> cards_;
+  std::optional<PlacementWatch> placement_;
 
   int64_t followed_ns_ = monotonic_ns();
   int64_t sampled_ns_ = 0;

@@ -49,6 +49,10 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   bpf_program__set_autoload(skeleton->progs.on_system_call, options.count_system_calls);
   bpf_program__set_autoload(skeleton->progs.on_signal, options.count_signals);
   bpf_program__set_autoload(skeleton->progs.on_page_fault, options.probes);
+  bpf_program__set_autoload(skeleton->progs.at_card_scan_begin, options.cards);
+  bpf_program__set_autoload(skeleton->progs.at_card_scan_end, options.cards);
+  skeleton->rodata->tracks_residence = options.placement;
+  if (!options.counters.empty()) (kernel->counters_ = TRY(CounterFeed::open(options.counters)))->configure(*skeleton);
   prepare_probe_programs(*skeleton);
   SampleFeed::select_programs(*skeleton, options.sampling);
   if (jvmscope_bpf__load(skeleton) != 0 || jvmscope_bpf__attach(skeleton) != 0) {
@@ -68,11 +72,16 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
 
   kernel->slots_ = TRY(map_array<thread_slot>(skeleton->maps.slots));
   kernel->jvms_ = TRY(map_array<jvm_context>(skeleton->maps.jvms));
+  kernel->counter_totals_ = TRY(map_array<thread_counters>(skeleton->maps.counter_totals));
+  if (kernel->counters_) TRY(kernel->counters_->connect(*skeleton, kernel->counter_totals_));
   for (JvmIndex index = MAX_JVMS - 1; index > 0; --index) kernel->free_jvms_.push_back(index);
 
   const auto deliver = [](void* self, void* event, size_t size) {
     const auto type = static_cast<event_type>(*static_cast<const __u32*>(event));
-    (*static_cast<KernelSide*>(self)->handler_)(type, {static_cast<const std::byte*>(event), size});
+    const auto& side = *static_cast<KernelSide*>(self);
+    const std::span bytes(static_cast<const std::byte*>(event), size);
+    type == EVENT_LAST_COUNTERS ? side.counters_->on_exit(copy_of<counters_event>(bytes))
+                                : (*side.handler_)(type, bytes);
     return 0;
   };
   kernel->events_ = ring_buffer__new(bpf_map__fd(skeleton->maps.events), deliver, kernel.get(), nullptr);
@@ -89,6 +98,7 @@ KernelSide::~KernelSide() {
   ring_buffer__free(events_);
   if (!slots_.empty()) munmap(slots_.data(), slots_.size_bytes());
   if (!jvms_.empty()) munmap(jvms_.data(), jvms_.size_bytes());
+  if (!counter_totals_.empty()) munmap(counter_totals_.data(), counter_totals_.size_bytes());
   jvmscope_bpf__destroy(skeleton_);
 }
 

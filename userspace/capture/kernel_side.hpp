@@ -9,6 +9,7 @@
 #include "bpf/abi/jvm.h"
 #include "symbolizer/kernel_symbols.hpp"
 #include "userspace/base/descriptor.hpp"
+#include "userspace/capture/counters/counter_feed.hpp"
 #include "userspace/capture/options.hpp"
 #include "userspace/capture/sampling/sample_feed.hpp"
 
@@ -63,6 +64,9 @@ class KernelSide {
   /// Null unless samples were asked for.
   SampleFeed* samples() { return samples_.get(); }
 
+  /// Null unless counters were asked for.
+  CounterFeed* counters() { return counters_.get(); }
+
   /// No slot from here on has ever been used.
   SlotIndex slots_used() const;
 
@@ -94,10 +98,12 @@ class KernelSide {
   jvmscope_bpf* skeleton_ = nullptr;
   ring_buffer* events_ = nullptr;
   std::unique_ptr<SampleFeed> samples_;
+  std::unique_ptr<CounterFeed> counters_;
   symbolizer::KernelSymbols kernel_symbols_;
   const EventHandler* handler_ = nullptr;
   std::span<thread_slot> slots_;
   std::span<jvm_context> jvms_;
+  std::span<thread_counters> counter_totals_;
   std::vector<JvmIndex> free_jvms_;
   std::vector<Descriptor> tracepoints_;
   bool watches_counters_ = false;

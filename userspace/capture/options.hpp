@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "userspace/base/ids.hpp"
 #include "userspace/capture/sampling/options.hpp"
@@ -18,6 +19,12 @@ struct Options {
   /// This slows every system call of the host by about 0.15 µs.
   bool count_system_calls = false;
   bool count_signals = false;
+
+  /// The items of --counters.
+  std::vector<std::string> counters;
+
+  bool cards = false;
+  bool placement = false;
 
   SamplingOptions sampling;
 

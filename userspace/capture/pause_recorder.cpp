@@ -76,6 +76,9 @@ void PauseRecorder::add(event_type type, std::span<const std::byte> bytes) {
     if (type == EVENT_BLOCK) evidence->lanes.add(origin.serial, describe(copy_of<block_event>(bytes)));
     if (type == EVENT_PHASE) evidence->phases.add(copy_of<phase_event>(bytes));
     if (type == EVENT_WORKER_TIMES) evidence->phases.add(copy_of<worker_times_event>(bytes));
+    if (type == EVENT_WORKER_TIMES) evidence->scan.add(copy_of<worker_times_event>(bytes));
+    if (type == EVENT_CARD_SCAN) evidence->scan.add(copy_of<card_scan_event>(bytes));
+    if (type == EVENT_COUNTERS) evidence->counts.add(copy_of<counters_event>(bytes));
   }
 }
 
@@ -182,6 +185,8 @@ void PauseRecorder::emit_safepoint(Safepoint& safepoint, PauseDecoder& decoder, 
     if (const uint64_t straggler = safepoint.evidence.lanes.write(event, identify, pause)) {
       add_stack(straggler, event, *pause.mutable_straggler());
     }
+    safepoint.evidence.scan.write(event, identify, pause);
+    safepoint.evidence.counts.write(event, identify, pause);
     add_limits(pause);
   }
   emit(record, std::clamp<int64_t>(static_cast<int64_t>(event.begin_ns) + pause.total_ns(), 0, end_ns));

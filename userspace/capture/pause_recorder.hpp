@@ -4,6 +4,8 @@
 #include <deque>
 #include <variant>
 
+#include "userspace/capture/cards/scan_tasks.hpp"
+#include "userspace/capture/counters/pause_counts.hpp"
 #include "userspace/capture/pause_decoder.hpp"
 #include "userspace/capture/pause_lanes.hpp"
 #include "userspace/capture/pause_phases.hpp"
@@ -37,6 +39,8 @@ class PauseRecorder {
     size_t events = 0;
     PauseLanes lanes;
     PausePhases phases;
+    ScanTasks scan;
+    PauseCounts counts;
   };
 
   struct Safepoint {

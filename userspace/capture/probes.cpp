@@ -65,27 +65,14 @@ bool kernel_has_working_links() {
 auto programs_of(const jvmscope_bpf& skeleton) {
   const auto& all = skeleton.progs;
   const std::array programs{
-      all.at_java_exit,
-      all.sample_allocation,
-      all.at_pause_name,
-      all.at_phase_end,
-      all.at_phase_begin,
-      all.at_concurrent_end,
-      all.at_concurrent_begin,
-      all.at_stall_end,
-      all.at_stall_end_with_timer,
-      all.at_allocation_failure,
-      all.at_pacing,
-      all.at_heap_counted,
-      all.at_collected,
-      all.at_g1_timer,
-      all.at_request,
-      all.at_safepoint_end,
-      all.at_operation_end,
-      all.at_operation_begin,
-      all.at_named_operation_begin,
-      all.at_synchronized,
-      all.at_safepoint_begin,
+      all.at_java_exit,          all.sample_allocation,  all.at_pause_name,
+      all.at_phase_end,          all.at_phase_begin,     all.at_concurrent_end,
+      all.at_concurrent_begin,   all.at_stall_end,       all.at_stall_end_with_timer,
+      all.at_allocation_failure, all.at_pacing,          all.at_heap_counted,
+      all.at_collected,          all.at_g1_timer,        all.at_card_scan_end,
+      all.at_card_scan_begin,    all.at_request,         all.at_safepoint_end,
+      all.at_operation_end,      all.at_operation_begin, all.at_named_operation_begin,
+      all.at_synchronized,       all.at_safepoint_begin,
   };
   static_assert(programs.size() == static_cast<size_t>(Moment::safepoint_begin) + 1);
   return programs;

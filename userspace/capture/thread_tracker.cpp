@@ -158,6 +158,8 @@ void ThreadTracker::write_thread(Thread& thread, int64_t now_ns, records::Thread
   record.set_involuntary_switches(slot.involuntary_switches);
   if (kernel_.options().count_system_calls) record.set_system_calls(slot.system_calls);
   if (kernel_.options().count_signals) record.set_signals(slot.signals);
+  if (CounterFeed* counters = kernel_.counters())
+    counters->read(thread.index, slot.serial, thread.exited).write(*record.mutable_counts());
   record.set_cpu(slot.cpu);
   record.set_priority(slot.priority);
   thread.java.reported();

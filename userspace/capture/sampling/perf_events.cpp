@@ -35,8 +35,8 @@ Result<perf_event_attr> named_event(const std::string& name, uint64_t period) {
   return event;
 }
 
-Descriptor open_perf_event(const perf_event_attr& event, int tid, int cpu) {
-  return Descriptor(static_cast<int>(syscall(SYS_perf_event_open, &event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+Descriptor open_perf_event(const perf_event_attr& event, int tid, int cpu, int group) {
+  return Descriptor(static_cast<int>(syscall(SYS_perf_event_open, &event, tid, cpu, group, PERF_FLAG_FD_CLOEXEC)));
 }
 
 }  // namespace jvmscope::capture
