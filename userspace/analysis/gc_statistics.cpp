@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "userspace/records/flags.hpp"
+
 namespace jvmscope::analysis {
 
 using namespace std::chrono_literals;
@@ -71,10 +73,7 @@ void GcRun::note_idle_time(const records::Pause& pause) {
 }
 
 std::optional<int64_t> GcRun::flag(std::string_view name) const {
-  const auto found = std::ranges::find(jvm().flags(), name, &records::Flag::name);
-  if (found == jvm().flags().end()) return {};
-  if (found->has_natural()) return static_cast<int64_t>(std::min<uint64_t>(found->natural(), INT64_MAX));
-  return found->has_boolean() ? static_cast<int64_t>(found->boolean()) : found->integer();
+  return records::integer_flag(jvm(), name);
 }
 
 std::optional<int> GcRun::release() const {

@@ -32,6 +32,7 @@ Work work_of(const records::Thread& thread) {
       .involuntary_switches = thread.involuntary_switches(),
       .system_calls = thread.has_system_calls() ? Counter(thread.system_calls()) : std::nullopt,
       .signals = thread.has_signals() ? Counter(thread.signals()) : std::nullopt,
+      .counts = records::CountList::from(thread.counts()),
   };
 }
 
@@ -43,6 +44,7 @@ Work work_between(const Work& before, const Work& now) {
       .involuntary_switches = wrapping_rise(now.involuntary_switches, before.involuntary_switches),
       .system_calls = wrapping_rise(now.system_calls, before.system_calls),
       .signals = wrapping_rise(now.signals, before.signals),
+      .counts = now.counts.since(before.counts),
   };
 }
 
@@ -55,6 +57,7 @@ Work& Work::operator+=(const Work& other) {
   involuntary_switches += other.involuntary_switches;
   add_to(system_calls, other.system_calls);
   add_to(signals, other.signals);
+  counts += other.counts;
   return *this;
 }
 
@@ -119,6 +122,11 @@ Interval ThreadActivity::close_interval() {
   Interval interval = std::exchange(open_, {});
   open_.process = interval.process;
   open_.end_ns = *(start_ns_ = interval.end_ns);
+
+  const auto traffic =
+      interval.gauges.has_memory_traffic() ? std::optional(interval.gauges.memory_traffic()) : std::nullopt;
+  if (const auto before = std::exchange(traffic_at_start_, traffic); before && traffic)
+    interval.memory_traffic = records::traffic_between(*before, *traffic);
 
   bool lost_allocations = false;
   interval.threads.reserve(threads_.size());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "userspace/base/ids.hpp"
+#include "userspace/records/counts.hpp"
 #include "userspace/records/record.pb.h"
 #include "userspace/records/state_times.hpp"
 
@@ -22,6 +23,7 @@ struct Work {
   int64_t involuntary_switches = 0;
   std::optional<int64_t> system_calls;
   std::optional<int64_t> signals;
+  records::CountList counts{};
 
   /// A sum is known if any of its parts is.
   Work& operator+=(const Work& other);
@@ -46,6 +48,8 @@ struct Interval {
   int64_t end_ns = 0;
   int64_t length_ns = 0;
   records::ProcessSample gauges;  // Empty once the process has exited.
+
+  std::optional<records::MemoryTraffic> memory_traffic;  // Of the host, in this interval.
 
   std::vector<ThreadInterval> threads;  // Every one that lived in the interval, oldest first.
   Work total;
@@ -79,6 +83,7 @@ class ThreadActivity {
   std::optional<Duration> length_;
   std::map<int64_t, Thread> threads_;
   std::optional<int64_t> start_ns_;
+  std::optional<records::MemoryTraffic> traffic_at_start_;
   Interval open_;
 };
 

@@ -26,6 +26,7 @@ std::string pool_of(std::string_view thread_name) {
 }
 
 void PoolTotals::add(const Interval& interval) {
+  process_ = interval.process;
   length_ns_ += interval.length_ns;
   for (const ThreadInterval& thread : interval.threads) {
     Living& living = living_[thread.identity->tid()];

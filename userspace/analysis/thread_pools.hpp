@@ -26,6 +26,7 @@ class PoolTotals {
   void add(const Interval& interval);
 
   int64_t length_ns() const { return length_ns_; }
+  const std::shared_ptr<const records::Process>& process() const { return process_; }
 
   std::vector<Pool> pools() const;
 
@@ -42,6 +43,7 @@ class PoolTotals {
   std::unordered_map<int32_t, Living> living_;  // By tid.
   Pools past_;                                  // Threads that have exited, or were renamed into another pool.
   int64_t length_ns_ = 0;
+  std::shared_ptr<const records::Process> process_;
 };
 
 }  // namespace jvmscope::analysis

@@ -53,8 +53,9 @@ Result<> TimeWindow::add(const records::Record& record, const records::Sink& sin
     if (!samples.empty()) sink(within);
   } else if ((!early && !late) || record.has_dictionary()) {
     sink(record);
-  } else if (record.has_end() || (early && record.has_description())) {
-    // These bound the time that rates and overheads are taken over.
+  } else if (record.has_end() || record.has_sweep_limit() ||
+             (early && (record.has_description() || record.has_placement()))) {
+    // These bound the time that rates and overheads are taken over, or hold beyond their own moment.
     records::Record moved = record;
     moved.set_time_ns(std::clamp(record.time_ns(), from_ns_, to_ns_));
     sink(moved);

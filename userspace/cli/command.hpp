@@ -17,6 +17,7 @@ struct Option {
   std::string value_name;                                  // Empty for a flag.
   std::string help;                                        // Empty to hide it.
   std::function<Result<>(const std::string& value)> take;  // Called for each time that it is given.
+  std::string implied_value{};                             // If it has one, its value may be left out.
 };
 
 inline Option flag(std::string names, std::string help, bool& target) {
@@ -66,6 +67,9 @@ std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> top_command();
 std::unique_ptr<Command> prstat_command();
 std::unique_ptr<Command> gc_command();
+std::unique_ptr<Command> cards_command();
+std::unique_ptr<Command> numa_command();
+std::unique_ptr<Command> membench_command();
 std::unique_ptr<Command> stacks_command();
 std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> record_command();

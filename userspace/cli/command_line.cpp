@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <csignal>
+#include <filesystem>
 
 #include "userspace/cli/command.hpp"
 #include "userspace/cli/output.hpp"
@@ -27,6 +28,19 @@ void add_option(CLI::App& app, const Option& option) {
   if (option.help.empty()) added->group("");
 }
 
+// What follows such an option is its value, unless that is another option, a pid or a file.
+void supply_implied_value(const Option& option, std::vector<std::string>& arguments) {
+  for (size_t i = 0; i < arguments.size() && !option.implied_value.empty(); ++i) {
+    if (arguments[i] != option.names) continue;
+    const std::string next = i + 1 < arguments.size() ? arguments[i + 1] : "";
+    std::error_code missing;
+    if (next.starts_with('-') || next.find_first_not_of("0123456789") == std::string::npos ||
+        std::filesystem::is_regular_file(next, missing)) {
+      arguments[i] += "=" + option.implied_value;
+    }
+  }
+}
+
 }  // namespace
 
 int run_command_line(std::vector<std::string> arguments) {
@@ -45,8 +59,8 @@ int run_command_line(std::vector<std::string> arguments) {
   app.footer("`jvmscope COMMAND --help` describes a command. Start with `sudo jvmscope top`.");
 
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
-  for (const auto make : {top_command, gc_command, stacks_command, profile_command, prstat_command, record_command,
-                          serve_command, ps_command, doctor_command}) {
+  for (const auto make : {top_command, gc_command, cards_command, numa_command, membench_command, stacks_command,
+                          profile_command, prstat_command, record_command, serve_command, ps_command, doctor_command}) {
     std::unique_ptr<Command> command = make();
     const Usage usage = command->usage();
     CLI::App* parser =
@@ -54,7 +68,10 @@ int run_command_line(std::vector<std::string> arguments) {
     parser->set_help_flag("--help", "Print this help");
     if (!usage.operands_name.empty())
       parser->add_option(usage.operands_name, operands.words, usage.operands_help)->type_name("");
-    for (const Option& option : usage.options) add_option(*parser, option);
+    for (const Option& option : usage.options) {
+      add_option(*parser, option);
+      supply_implied_value(option, arguments);
+    }
     if (parser->get_option_no_throw("-h") == nullptr) parser->set_help_flag("-h,--help", "Print this help");
     commands.emplace(parser, std::move(command));
   }

@@ -1,4 +1,5 @@
 // jvmscope gc: every pause as it happens, then the summary.
+#include "userspace/cli/counter_report.hpp"
 #include "userspace/cli/gc_report.hpp"
 #include "userspace/cli/jvm_roster.hpp"
 #include "userspace/cli/session.hpp"
@@ -23,6 +24,7 @@ class Gc final : public Command {
     report_.declare(usage.options, output_);
     output_.declare(usage.options);
     usage.footer = render::describe_columns(view::pause_columns());
+    declare_counters(usage, session_);
     return usage;
   }
 
@@ -32,6 +34,7 @@ class Gc final : public Command {
     Output output = TRY(Output::open(output_, report_.csv_type()));
     Session session = TRY(Session::open(session_, output_, operands));
     JvmRoster roster;
+    CounterReport counters;
     std::map<int32_t, analysis::VerdictTotals> verdicts;
     lists_concurrent_ |= output_.chosen_format() == "json";
     report_.start(output);
@@ -46,16 +49,20 @@ class Gc final : public Command {
             view::pause_so_far({&as_pause, jvm, analysis::explain(as_pause, *jvm), roster.size() > 1, explains_}));
       }
       report_.add(record);
+      counters.add(record, output);
       if (!record.has_pause() && !record.has_stall() && !(record.has_concurrent() && lists_concurrent_)) return;
       view::GcEvent event{&record, jvm, analysis::explain(record, *jvm), roster.size() > 1, explains_};
       if (event.explanation) verdicts[record.process().pid()][event.explanation->verdict].add(event.length_ns());
       if (report_.lists_pauses(jvm->jvm(), min_pause_.count() > 0) && Duration(event.length_ns()) >= min_pause_) {
         output.print(view::event_table(std::move(event)));
+        CounterReport::print_pause(record, *jvm, output);
       }
     };
     TRY(session.run(take, [&] { return output.flush(); }));
 
+    counters.check_source(session_, session);
     if (output_.chosen_format() != "printgcstats") {
+      counters.print_totals(output);
       for (const auto& [pid, totals] : verdicts) output.print(view::verdict_table(pid, totals));
     }
     const Result<int> status = report_.finish(output);

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "userspace/cli/counter_report.hpp"
 #include "userspace/cli/flight_recorder.hpp"
 #include "userspace/cli/jvm_news.hpp"
 #include "userspace/cli/session.hpp"
@@ -34,6 +35,7 @@ class Record final : public Command {
                 slow_pause_, parse_limit),
          option("--max-saves", "N", "Delete the oldest of this run's saves beyond this many. Default: 20", max_saves_,
                 parse_count)});
+    declare_counters(usage, session_);
     return usage;
   }
 
@@ -46,6 +48,8 @@ class Record final : public Command {
       session_.capture.sampling.cpu_interval = Duration(std::chrono::seconds(1)) / 51;
       session_.capture.sampling.allocation_stride = capture::SamplingOptions::usual_allocation_stride;
     }
+    session_.capture.placement = true;
+    session_.capture.cards = !session_.every_jvm;  // Each JVM would take a thread of ours, and measure the memory anew.
     if (keep_ || slow_pause_) return run_flight_recorder(operands);
     if (max_saves_) return fail_usage("--max-saves belongs to --keep and --on-pause");
 

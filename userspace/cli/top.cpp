@@ -1,10 +1,12 @@
 // jvmscope top: what each thread is doing, on a full screen or as plain tables.
+#include "userspace/cli/counter_report.hpp"
 #include "userspace/cli/jvm_roster.hpp"
 #include "userspace/cli/live_stack.hpp"
 #include "userspace/cli/session.hpp"
 #include "userspace/cli/values.hpp"
 #include "userspace/render/picker.hpp"
 #include "userspace/render/top_screen.hpp"
+#include "userspace/view/counter_tables.hpp"
 
 namespace jvmscope::cli {
 namespace {
@@ -29,6 +31,7 @@ class Top final : public Command {
             flag("-b,--batch", "Plain tables, even on a terminal", batch_),
         });
     usage.footer = render::describe_columns(view::thread_columns());
+    declare_counters(usage, session_);
     return usage;
   }
 
@@ -48,6 +51,7 @@ class Top final : public Command {
     if (!session.is_live()) joined_length_ = session_.interval;
 
     TRY(interactive && session.is_live() ? show_screen(session, output) : print_tables(session, output));
+    counters_.check_source(session_, session);
     for (const auto& [key, jvm] : jvms_) {
       if (jvm.totals.length_ns() > 0) output.print(view::pool_summary(key.pid, jvm.totals, listing_));
     }
@@ -76,8 +80,11 @@ class Top final : public Command {
   Result<> print_tables(Session& session, Output& output) {
     const auto take = [&](const records::Record& record) {
       roster_.add(record, output);
+      counters_.add(record, output);
       if (const auto interval = analyse(record)) {
         output.print(view::interval_table(*interval));
+        if (interval->memory_traffic)
+          output.print(view::memory_traffic_line(*interval->memory_traffic, interval->length_ns));
         output.print(view::thread_table(view::list_threads(*interval, listing_), listing_.limit));
       }
     };
@@ -90,6 +97,7 @@ class Top final : public Command {
     render::TopScreen screen(board, live_stack_reader());
     const auto take = [&](const records::Record& record) {
       roster_.add(record, output);
+      counters_.add(record, output);
       board.add(record);
       if (auto interval = analyse(record)) board.add(records::ProcessKey(record.process()), *std::move(interval));
     };
@@ -106,6 +114,7 @@ class Top final : public Command {
 
   std::optional<Duration> joined_length_;
   JvmRoster roster_;
+  CounterReport counters_;
   std::map<records::ProcessKey, Jvm> jvms_;
   bool saw_threads_ = false;
 };

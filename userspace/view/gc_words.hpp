@@ -40,6 +40,22 @@ inline std::string percent_text(double share) {
   return fmt::format("{:.{}f}%", percent, decimals);
 }
 
+/// For a column of percentages. JSON should have the fraction instead.
+inline Cell share_cell(std::optional<double> share) {
+  constexpr int64_t whole = 1'000'000;
+  return share ? Cell(Share{std::llround(*share * whole), whole}) : Cell();
+}
+
+/// "1.9G/s"
+inline std::string rate_text(double bytes_per_s) {
+  return format_cell(rounded_bytes(bytes_per_s)) + "/s";
+}
+
+/// "1 thread", "2 threads"
+inline std::string count_text(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 /// With its date, since a log may cover weeks. Empty for a log without stamps.
 inline std::string time_text(const analysis::ClockTime& time) {
   if (time.clock == records::Process::NONE) return "";

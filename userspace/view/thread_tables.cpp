@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "userspace/view/common_columns.hpp"
+#include "userspace/view/counter_columns.hpp"
 #include "userspace/view/units.hpp"
 
 namespace jvmscope::view {
@@ -135,7 +136,11 @@ Table cut_table(std::string_view type, const Fields<ThreadRow>& fields, std::vec
                 std::optional<size_t> limit) {
   const size_t hidden = rows.size() - std::min(rows.size(), limit.value_or(SIZE_MAX));
   rows.resize(rows.size() - hidden);
-  Table table(type, Layout::rows, fields, std::move(rows));
+  const records::Process& process = rows.empty() || !rows.front().interval->process
+                                        ? records::Process::default_instance()
+                                        : *rows.front().interval->process;
+  const auto counted = [](Row row) { return Counted{row.work().counts, row.interval->length_ns}; };
+  Table table(type, Layout::rows, with_counters(fields, 1, process.counters(), counted), std::move(rows));
   if (hidden > 0) table.footer = fmt::format("and {} more: -n sets how many rows are shown", hidden);
   return table;
 }
@@ -243,6 +248,7 @@ Table pool_summary(int32_t pid, const analysis::PoolTotals& totals, const Thread
   };
   const auto run = std::make_shared<Run>();
   run->interval.pid = pid;
+  run->interval.process = totals.process();
   run->interval.length_ns = totals.length_ns();
   run->pools = totals.pools();
   std::vector<ThreadRow> rows;
