@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(jvmscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(JVMSCOPE_TESTS "Build the tests and benchmarks" OFF)
+option(JVMSCOPE_SANITIZE "Build with clang's ASan and UBSan, and build the fuzzers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -9,6 +10,16 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wshadow -Werror)
+# Sums of numbers from a damaged file or a hostile process may be nonsense, but must not be undefined.
+add_compile_options(-fwrapv)
+
+if(JVMSCOPE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  # libstdc++ 12's stable_sort calls a deprecated function. The usual build checks our own calls.
+  add_compile_options(-Wno-deprecated-declarations)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 # Every include is spelled from the root, so it names its layer. Generated headers mirror that tree.
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)

@@ -8,7 +8,9 @@
 namespace jvmscope::symbolizer {
 namespace {
 
-constexpr uint64_t max_field_table_length = 1 << 20;
+// Fields are read only of the JDK's own classes, which have a few dozen.
+constexpr uint64_t max_field_table_length = 1 << 13;
+constexpr uint16_t max_symbol_length = 2048;
 
 }  // namespace
 
@@ -45,7 +47,7 @@ Result<Address> Classes::preloaded(std::string_view class_name) const {
 }
 
 Result<std::string> Classes::symbol(Address symbol) const {
-  std::string bytes(TRY(memory_->read<uint16_t>(symbol + layout_.symbol_length)), '\0');
+  std::string bytes(std::min(TRY(memory_->read<uint16_t>(symbol + layout_.symbol_length)), max_symbol_length), '\0');
   TRY(memory_->read_bytes(symbol + layout_.symbol_body, std::as_writable_bytes(std::span(bytes))));
   return bytes;
 }

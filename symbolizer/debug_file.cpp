@@ -10,7 +10,7 @@ namespace jvmscope::symbolizer {
 namespace {
 
 constexpr std::string_view debug_root = "/usr/lib/debug";
-constexpr uint64_t max_checksummed_bytes = uint64_t{2} << 30;
+constexpr uint64_t max_checksummed_bytes = uint64_t{1} << 30;
 
 std::vector<std::string> candidates(const ElfFile::DebugIdentity& identity, std::string_view path) {
   std::vector<std::string> paths;

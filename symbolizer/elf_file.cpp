@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
 #include <gelf.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -12,8 +13,17 @@ namespace {
 
 // libjvm.so's largest table, its symbol names, is 4 MB.
 constexpr uint64_t max_table_bytes = uint64_t{256} << 20;
+constexpr size_t max_name_length = 1024;
+constexpr size_t max_probe_sites = 10'000;  // HotSpot has 600.
+constexpr size_t max_sites_of_a_probe = 64;
 
+/// Null for a file that counts its sections or segments outside its header. Only object files do, and libelf would
+/// allocate for as many as a sparse file cares to claim.
 Elf* begin_elf(const Descriptor& file) {
+  Elf64_Ehdr header{};
+  if (pread(file.get(), &header, sizeof header, 0) != sizeof header) return nullptr;
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phnum == PN_XNUM) return nullptr;
+  if (header.e_shnum == 0 && header.e_shoff != 0) return nullptr;
   elf_version(EV_CURRENT);
   // Read and not mapped: the owner of a mapped file could cut it short, and end us with SIGBUS.
   return elf_begin(file.get(), ELF_C_READ, nullptr);
@@ -27,18 +37,44 @@ void for_each_section(Elf* elf, const Visitor& visit) {
   }
 }
 
+/// Empty if there is none. Unlike elf_strptr it never looks further than a name is long.
+std::string_view string_at(Elf* elf, size_t section, size_t offset) {
+  Elf_Scn* table = elf_getscn(elf, section);
+  GElf_Shdr header;
+  const bool has_strings = gelf_getshdr(table, &header) != nullptr && header.sh_type == SHT_STRTAB;
+  const Elf_Data* data = has_strings ? elf_getdata(table, nullptr) : nullptr;
+  if (data == nullptr || data->d_buf == nullptr || offset >= data->d_size) return {};
+  const char* start = static_cast<const char*>(data->d_buf) + offset;
+  return {start, strnlen(start, std::min(data->d_size - offset, max_name_length))};
+}
+
 bool holds_symbols(const GElf_Shdr& header) {
   return header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
 }
 
-/// The size of the sections that will be read into memory.
-uint64_t table_bytes(Elf* elf) {
+/// The size of all that libelf and libdw will read into memory. A compressed table could be of any.
+uint64_t measure_tables(Elf* elf, const Descriptor& file) {
   uint64_t total = 0;
+  const auto add = [&](const GElf_Shdr& header) {
+    total +=
+        (header.sh_flags & SHF_COMPRESSED) != 0 ? max_table_bytes + 1 : std::min(header.sh_size, max_table_bytes + 1);
+  };
   for_each_section(elf, [&](Elf_Scn*, const GElf_Shdr& header) {
-    const bool table = holds_symbols(header) || header.sh_type == SHT_NOTE || header.sh_type == SHT_STRTAB;
-    if (table) total += std::min(header.sh_size, max_table_bytes + 1);
+    if (holds_symbols(header) || header.sh_type == SHT_NOTE || header.sh_type == SHT_STRTAB) add(header);
   });
-  return total;
+  size_t names = 0;
+  if (total > max_table_bytes || elf_getshdrstrndx(elf, &names) != 0) return total;
+
+  bool has_unwind_table = false;
+  for_each_section(elf, [&](Elf_Scn*, const GElf_Shdr& header) {
+    const std::string_view name = string_at(elf, names, header.sh_name);
+    has_unwind_table |= name == ".eh_frame";
+    const bool is_read = name.starts_with(".eh_frame") || name == ".gnu_debuglink";
+    if (is_read && header.sh_type != SHT_NOBITS) add(header);
+  });
+  // Without that section, the libraries go by segments, and read to the end of the file.
+  struct stat status{};
+  return has_unwind_table || fstat(file.get(), &status) != 0 ? total : total + status.st_size;
 }
 
 }  // namespace
@@ -49,15 +85,15 @@ Result<ElfFile> ElfFile::open(Descriptor file) {
   ElfFile opened(std::move(file));
   Elf* elf = opened.elf_.get();
   size_t segment_count = 0;
-  if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &segment_count) != 0) return fail("not an ELF file");
-  if (gelf_getclass(elf) != ELFCLASS64) return fail("not a 64-bit ELF file");
+  if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &segment_count) != 0) return fail("not a 64-bit ELF file");
 
   GElf_Phdr segment;
   for (int i = 0; std::cmp_less(i, segment_count) && gelf_getphdr(elf, i, &segment) != nullptr; ++i) {
     if (segment.p_type == PT_LOAD) opened.segments_.push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz});
   }
 
-  if (table_bytes(elf) > max_table_bytes) return fail("its tables are larger than {} MiB", max_table_bytes >> 20);
+  opened.table_bytes_ = measure_tables(elf, opened.file_);
+  if (opened.table_bytes_ > max_table_bytes) return fail("its tables are larger than {} MiB", max_table_bytes >> 20);
   for_each_section(elf, [&](Elf_Scn* section, const GElf_Shdr& header) {
     if (holds_symbols(header)) opened.read_symbols(section, header.sh_link);
     if (header.sh_type == SHT_SYMTAB) opened.stripped_ = false;
@@ -72,9 +108,8 @@ void ElfFile::read_symbols(Elf_Scn* section, size_t names) {
   for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
     const int type = GELF_ST_TYPE(symbol.st_info);
     if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_OBJECT)) continue;
-    if (const char* name = elf_strptr(elf_.get(), names, symbol.st_name)) {
-      symbols_.push_back({name, symbol.st_value, symbol.st_size});
-    }
+    const std::string_view name = string_at(elf_.get(), names, symbol.st_name);
+    if (!name.empty()) symbols_.push_back({name, symbol.st_value, symbol.st_size});
   }
 }
 
@@ -86,7 +121,8 @@ void ElfFile::read_probes(Elf_Scn* section) {
   GElf_Nhdr note;
   size_t owner = 0;
   size_t body = 0;
-  for (size_t next = 0; (next = gelf_getnote(data, next, &note, &owner, &body)) != 0;) {
+  for (size_t next = 0;
+       (next = gelf_getnote(data, next, &note, &owner, &body)) != 0 && probes_.size() < max_probe_sites;) {
     const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
     if (note.n_type != stapsdt_type || !bytes.substr(owner).starts_with("stapsdt") || note.n_descsz < addresses_size) {
       continue;
@@ -99,7 +135,8 @@ void ElfFile::read_probes(Elf_Scn* section) {
     }
     ProbeSite site{0, std::string(parts[2])};
     std::memcpy(&site.address, &bytes[body], sizeof site.address);
-    probes_.emplace(fmt::format("{}:{}", parts[0], parts[1]), std::move(site));
+    std::string key = fmt::format("{}:{}", parts[0], parts[1]);
+    if (probes_.count(key) < max_sites_of_a_probe) probes_.emplace(std::move(key), std::move(site));
   }
 }
 
@@ -136,6 +173,7 @@ void ElfFile::add_symbols(ElfFile debug_file) {
   debug_file_ = std::make_unique<ElfFile>(std::move(debug_file));
   symbols_.insert(symbols_.end(), debug_file_->symbols_.begin(), debug_file_->symbols_.end());
   stripped_ = debug_file_->stripped_;
+  table_bytes_ += debug_file_->table_bytes_;
 }
 
 std::optional<uint64_t> ElfFile::file_offset_of(uint64_t address) const {

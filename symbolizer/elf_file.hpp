@@ -41,6 +41,9 @@ class ElfFile {
   const Descriptor& file() const { return file_; }
   Elf* handle() const { return elf_.get(); }
 
+  /// How much of the file is, or may come to be, in memory.
+  uint64_t table_bytes() const { return table_bytes_; }
+
   /// The functions and objects of both symbol tables.
   std::span<const Symbol> symbols() const { return symbols_; }
 
@@ -80,6 +83,7 @@ class ElfFile {
   std::vector<Symbol> symbols_;
   std::multimap<std::string, ProbeSite> probes_;  // By "provider:name".
   bool stripped_ = true;
+  uint64_t table_bytes_ = 0;
   std::unique_ptr<ElfFile> debug_file_;
 };
 

@@ -29,9 +29,10 @@ std::vector<Mapping> parse_mappings(std::string_view maps) {
     size_t slash = line.find(" /");
     if (slash == std::string_view::npos && line.ends_with(vdso_path)) slash = line.rfind(' ');
     if (slash == std::string_view::npos) continue;
-    if (line.ends_with(deleted)) line.remove_suffix(deleted.size());
 
     Mapping mapping;
+    mapping.deleted = line.ends_with(deleted);
+    if (mapping.deleted) line.remove_suffix(deleted.size());
     char execute = 0;
     if (std::sscanf(std::string(line).c_str(), "%" SCNx64 "-%" SCNx64 " %*c%*c%c%*c %" SCNx64, &mapping.start.value,
                     &mapping.end.value, &execute, &mapping.file_offset) != 4) {
@@ -59,8 +60,10 @@ Result<Descriptor> open_in_root(Pid pid, const std::string& path) {
 Result<Descriptor> open_mapped_file(Pid pid, const Mapping& mapping) {
   const auto link = fmt::format("/proc/{}/map_files/{:x}-{:x}", number(pid), mapping.start.value, mapping.end.value);
   const auto handle = Descriptor::open(link, O_PATH);
+  if (handle) return reopen_if_regular(*handle, mapping.path);
   // map_files takes a capability even for one's own processes, which `ps` should list without one.
-  return handle ? reopen_if_regular(*handle, mapping.path) : open_in_root(pid, mapping.path);
+  if (!mapping.deleted) return open_in_root(pid, mapping.path);
+  return fail("it has been deleted or replaced, and opening the old file takes CAP_CHECKPOINT_RESTORE");
 }
 
 }  // namespace jvmscope::symbolizer

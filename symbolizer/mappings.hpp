@@ -15,7 +15,8 @@ struct Mapping {
   Address end;
   uint64_t file_offset = 0;
   bool executable = false;
-  std::string path;  // As the process sees it, without the kernel's " (deleted)".
+  bool deleted = false;  // Or replaced.
+  std::string path;      // As the process sees it, without the kernel's " (deleted)".
 
   std::string_view file_name() const { return std::string_view(path).substr(path.rfind('/') + 1); }
 };

@@ -28,6 +28,7 @@ Result<std::string> Memory::read_string(Address address, size_t limit) const {
 }
 
 Result<> ProcessMemory::read_bytes(Address address, std::span<std::byte> bytes) const {
+  if (abandoned_) return fail("process {} has exited", number(pid_));
   const iovec local{bytes.data(), bytes.size()};
   const iovec remote{reinterpret_cast<void*>(address.value), bytes.size()};
   const ssize_t count = process_vm_readv(number(pid_), &local, 1, &remote, 1, 0);

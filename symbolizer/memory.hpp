@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <compare>
 #include <cstdint>
 #include <span>
@@ -64,8 +65,12 @@ class ProcessMemory final : public Memory {
 
   Result<> read_bytes(Address address, std::span<std::byte> bytes) const override;
 
+  /// The process has exited, and its pid may be another's by now. Every read fails from here on.
+  void abandon() { abandoned_ = true; }
+
  private:
   Pid pid_;
+  std::atomic<bool> abandoned_ = false;
 };
 
 /// Reads each page once. For tables that do not change, and whose thousands of small strings lie close together.

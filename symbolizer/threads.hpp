@@ -69,7 +69,7 @@ class Threads {
   Result<std::optional<VirtualThread>> mounted(Address thread, Address carrier_object) const;
 
  private:
-  static constexpr size_t max_threads = 1 << 20;
+  static constexpr size_t max_threads = 1 << 17;
 
   Threads(const Memory& memory, const VmStructs& structs, const Objects& objects)
       : memory_(&memory), structs_(&structs), objects_(objects) {}

@@ -4,18 +4,19 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # Test code is compiled far more often than it is hot.
-set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+string(REGEX REPLACE "-O." "-O0" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_subdirectory(workloads)
+add_subdirectory(targets)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC base records import analysis GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC base symbolizer records import analysis GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE
   JVMSCOPE_PROGRAM="${PROJECT_BINARY_DIR}/jvmscope"
   JVMSCOPE_WORKLOADS="${PROJECT_BINARY_DIR}/workloads.jar")
 target_compile_definitions(test_support PUBLIC JVMSCOPE_SOURCES="${PROJECT_SOURCE_DIR}")
-add_dependencies(test_support workloads)
+add_dependencies(test_support workloads targets)
 
 # One program of every source under a folder. Its tests carry the folder's name as their label.
 function(add_test_suite folder)
@@ -28,6 +29,8 @@ endfunction()
 add_test_suite(unit cli rapidcheck)
 add_test_suite(live)
 add_dependencies(live_tests jvmscope)
+
+add_subdirectory(fuzz)
 
 pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf)
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)

@@ -24,6 +24,7 @@ const PcDesc* note_from(const KnownBlob& blob, Address pc) {
 void CodeSites::clear() {
   blobs_.clear();
   sites_.clear();
+  bytes_ = 0;
   std::ranges::fill(recent_, Recent());
 }
 
@@ -39,8 +40,10 @@ bool CodeSites::lasted_until(KnownBlob& blob, Clock::time_point time) const {
 const CodeSite* CodeSites::look_up(uint64_t key, Address pc, Use use, Clock::time_point time) {
   auto known = sites_.find(key);
   if (known == sites_.end() || !lasted_until(*known->second.blob, time)) {
+    if (bytes_ > max_cache_bytes) return nullptr;
     auto site = decode(pc, use, time);
     if (!site) return nullptr;
+    bytes_ += sizeof(CodeSite) + site->frames.size() * (sizeof(FrameId) + sizeof(Address));
     known = sites_.insert_or_assign(key, *std::move(site)).first;
   }
   return time >= known->second.blob->tenure.since ? &known->second : nullptr;
@@ -56,6 +59,7 @@ Result<std::shared_ptr<KnownBlob>> CodeSites::find_blob(Address pc, Clock::time_
   if (pc < blob->code || pc >= blob->end) return fail("there is no code at {:#x}", pc.value);
   const uint64_t count = static_cast<uint64_t>(blob->pcs_end - blob->pcs) / sizeof(PcDesc);
   blob->pc_descs = TRY(memory_.read_array<PcDesc>(blob->pcs, count, max_pc_descs));
+  bytes_ += sizeof(KnownBlob) + count * sizeof(PcDesc);
   reclamation_.poll();
   blob->tenure = {reclamation_.code_kept_since(), now};
   return blobs_[blob->end] = blob;
@@ -111,6 +115,7 @@ const PcDesc* CodeSites::next_note_reached(const KnownBlob& blob, Address pc) co
       window =
           memory_.read_array<uint8_t>(window_start = pc, window_bytes, window_bytes).value_or(std::vector<uint8_t>());
     }
+    if (window.empty()) return nullptr;
     const auto step = x86::decode_step(std::span(window).subspan(pc - window_start));
     if (!step) return nullptr;
     const bool loops_back = step->jump < 0 && std::ranges::count(loops, pc) == 0;

@@ -56,7 +56,8 @@ class CodeSites {
     return site;
   }
 
-  size_t size() const { return sites_.size(); }
+  /// Of all that was added since `clear`, whether or not it has been replaced.
+  size_t bytes() const { return bytes_; }
   void clear();
 
  private:
@@ -85,6 +86,7 @@ class CodeSites {
   std::map<Address, std::shared_ptr<KnownBlob>> blobs_;  // By end.
   std::unordered_map<uint64_t, CodeSite> sites_;
   std::vector<Recent> recent_{size_t{1} << recent_bits};
+  size_t bytes_ = 0;
 };
 
 }  // namespace jvmscope::symbolizer

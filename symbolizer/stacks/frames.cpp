@@ -29,8 +29,11 @@ size_t FrameTable::Hash::operator()(const Frame& frame) const {
 }
 
 FrameId FrameTable::intern(Frame frame) {
+  if (bytes_ > max_cache_bytes && !ids_.contains(frame)) frame = {FrameKind::marker, "[unnamed]"};
   const auto [entry, is_new] = ids_.try_emplace(std::move(frame), frames_.size());
-  if (is_new) frames_.push_back(&entry->first);
+  if (!is_new) return entry->second;
+  frames_.push_back(&entry->first);
+  bytes_ += sizeof *entry + entry->first.name.size() + entry->first.file.size();
   return entry->second;
 }
 

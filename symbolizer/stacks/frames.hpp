@@ -35,11 +35,15 @@ struct Frame {
 
 using FrameId = uint32_t;
 
+/// What each of the unwinder's caches may hold. Its owner empties them long before, unless one stack alone fills them.
+inline constexpr size_t max_cache_bytes = size_t{64} << 20;
+
 class FrameTable {
  public:
+  /// Once it is full, any new frame becomes a marker.
   FrameId intern(Frame frame);
   const Frame& operator[](FrameId id) const { return *frames_[id]; }
-  size_t size() const { return frames_.size(); }
+  size_t bytes() const { return bytes_; }
 
  private:
   struct Hash {
@@ -48,6 +52,7 @@ class FrameTable {
 
   std::unordered_map<Frame, FrameId, Hash> ids_;
   std::deque<const Frame*> frames_;
+  size_t bytes_ = 0;
 };
 
 /// A class as source code spells it, from the JVM's "java/util/Map$Entry" or "[[I". The parts of a lambda's or hidden

@@ -15,6 +15,12 @@ int32_t unfold_sign(uint32_t value) {
   return static_cast<int32_t>((value >> 1) ^ -(value & 1));
 }
 
+/// With the frame that is remembered for each of its bytecodes.
+size_t bytes_of(const JavaMethod& method) {
+  return method.name.size() + method.file.size() + method.lines.size() * sizeof(LineStart) +
+         method.size * sizeof(FrameId);
+}
+
 }  // namespace
 
 // A byte holds small steps of both numbers. 0xFF announces two signed steps of any size, and 0 is the end.
@@ -95,6 +101,11 @@ Result<JavaMethod> Methods::read(Address address) const {
   return found;
 }
 
+void Methods::clear() {
+  methods_.clear();
+  bytes_ = 0;
+}
+
 Methods::Entry* Methods::find(Address address, bool guessed, Clock::time_point time) {
   if (time > reclamation_.polled()) reclamation_.poll();
   auto known = methods_.find(address.value);
@@ -103,16 +114,19 @@ Methods::Entry* Methods::find(Address address, bool guessed, Clock::time_point t
     if (entry.seen_alive >= reclamation_.methods_kept_since() || time <= entry.tenure.until) return &entry;
   }
 
+  if (bytes_ > max_cache_bytes) return nullptr;
   const auto read_at = Clock::now();
   auto method = read(address);
   if (!method) return nullptr;
   reclamation_.poll();
   if (known == methods_.end() || known->second.method.name != method->name) {
+    bytes_ += sizeof(Entry);
     known = methods_.insert_or_assign(address.value, Entry{{}, {reclamation_.methods_kept_since(), {}}, {}, {}}).first;
   }
   Entry& entry = known->second;
+  bytes_ += bytes_of(*method) - bytes_of(entry.method);
   entry.method = *std::move(method);
-  entry.frames.clear();
+  entry.frames = std::vector<FrameId>();
   entry.tenure.until = read_at;
   if (!guessed) entry.seen_alive = time;
   return &entry;

@@ -44,8 +44,8 @@ class Methods {
   std::optional<FrameId> interpreted(Address address, bool guessed, Clock::time_point time, Address bytecode,
                                      Address saved_bytecode);
 
-  size_t size() const { return methods_.size(); }
-  void clear() { methods_.clear(); }
+  size_t bytes() const { return bytes_; }
+  void clear();
 
  private:
   struct Layout {
@@ -84,6 +84,7 @@ class Methods {
   FrameTable& frames_;
   Layout layout_{};
   std::unordered_map<uint64_t, Entry> methods_;
+  size_t bytes_ = 0;
 };
 
 }  // namespace jvmscope::symbolizer

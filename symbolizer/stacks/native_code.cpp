@@ -23,6 +23,10 @@ constexpr Duration refresh_period = 30s;
 constexpr uint64_t max_vdso_bytes = 1 << 20;
 constexpr size_t max_sites = 1 << 18;
 
+// The frames of any further library go by its name alone.
+constexpr uint64_t max_bytes_of_libraries = uint64_t{256} << 20;
+constexpr int max_libraries = 256;  // Each keeps a descriptor or two.
+
 /// Where a register is saved, from the caller's sp.
 std::optional<int64_t> saved_at(Dwarf_Frame* frame, int number) {
   std::array<Dwarf_Op, 3> storage{};
@@ -81,7 +85,7 @@ void NativeCode::read_regions() {
       regions.emplace(end, Region{std::move(mapping)});
     }
   }
-  if (!regions_.empty() || sites_.size() > max_sites) sites_.clear();
+  if (!regions_.empty()) sites_.clear();
   regions_ = std::move(regions);
 }
 
@@ -96,11 +100,21 @@ const NativeSite* NativeCode::find(Address pc, Clock::time_point time) {
   if (find_region(pc) == nullptr && time > regions_read_ && Clock::now() > regions_read_ + stray_refresh_period) {
     read_regions();
   }
+  if (sites_.size() > max_sites) sites_.clear();
   Region* region = find_region(pc);
   return region != nullptr ? &sites_.emplace(pc.value, decode(*region, pc)).first->second : nullptr;
 }
 
 Result<std::unique_ptr<NativeCode::Library>> NativeCode::open(const Mapping& mapping) const {
+  int libraries = 0;
+  uint64_t bytes = 0;
+  for (const auto& [end, region] : regions_) {
+    if (!region.library) continue;
+    ++libraries;
+    bytes += region.library->elf.table_bytes();
+  }
+  if (libraries >= max_libraries || bytes > max_bytes_of_libraries) return fail("too many libraries are open");
+
   ElfFile elf = TRY(
       ElfFile::open(TRY(mapping.path == vdso_path ? copy_to_file(memory_, mapping) : open_mapped_file(pid_, mapping))));
   add_debug_symbols(elf, pid_, mapping.path);

@@ -38,6 +38,9 @@ class NativeCode {
   /// Null if no library is mapped at `pc`. For a return address, ask for the byte before it: a call can end a function.
   const NativeSite* find(Address pc, Clock::time_point time);
 
+  /// Forgets every site, and keeps the libraries.
+  void clear() { sites_.clear(); }
+
  private:
   struct Library {
     ElfFile elf;

@@ -5,9 +5,6 @@
 namespace jvmscope::symbolizer {
 namespace {
 
-// A JVM that keeps generating code must not make the caches grow for ever.
-constexpr size_t max_cached = 1 << 18;
-
 Result<ContinuationLayout> find_continuations(const Memory& memory, const Hotspot& jvm) {
   const Classes& classes = jvm.classes();
   ContinuationLayout layout{};
@@ -42,9 +39,16 @@ Result<std::unique_ptr<Unwinder>> Unwinder::create(Pid pid, const Memory& memory
   return made;
 }
 
+FrameTable Unwinder::forget() {
+  sites_->clear();
+  methods_->clear();
+  native_.clear();
+  return std::exchange(frames_, {});
+}
+
 void Unwinder::unwind(const Snapshot& snapshot, Detail detail, Stack& stack) {
-  if (sites_->size() > max_cached) sites_->clear();
-  if (methods_->size() > max_cached) methods_->clear();
+  if (sites_->bytes() > max_cache_bytes / 2) sites_->clear();
+  if (methods_->bytes() > max_cache_bytes / 2) methods_->clear();
   stack.frames.clear();
   stack.activations.clear();
   stack.ending = StackWalk(*this, snapshot, detail, stack).run();

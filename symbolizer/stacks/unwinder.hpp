@@ -61,6 +61,11 @@ class Unwinder {
   /// A class that was alive at this time or later is still there.
   Clock::time_point classes_kept_since() const { return reclamation_.methods_kept_since(); }
 
+  size_t cached_bytes() const { return frames_.bytes() + methods_->bytes() + sites_->bytes(); }
+
+  /// Empties the caches, and returns the table that every FrameId so far refers to.
+  FrameTable forget();
+
   FrameTable& frames() { return frames_; }
   const ContinuationLayout& continuations() const { return continuations_; }
 

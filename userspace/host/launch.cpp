@@ -2,6 +2,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -71,6 +72,7 @@ bool become(const Invoker& invoker) {
   for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
   if (output == Launch::Output::to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
+  prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);  // They were given to jvmscope, and not to the command.
   if (const auto invoker = sudo_invoker(); !invoker || become(*invoker)) execvp(argv[0], argv.data());
 
   const int code = errno;

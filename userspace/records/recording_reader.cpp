@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <zstd.h>
-#include <zstd_errors.h>
 
 #include "userspace/records/recording_format.hpp"
 
@@ -12,6 +12,45 @@ namespace {
 
 constexpr std::string_view frame_magic = "\x28\xB5\x2F\xFD";
 constexpr size_t block_bytes = size_t{256} << 10;
+
+// Damage costs a look at what seems to be a frame. A file made of such things would take time by its square.
+constexpr uint64_t spare_effort_bytes = 32 * max_frame_bytes;
+constexpr uint64_t effort_per_byte = 32;
+
+constexpr uint64_t max_expansion = 500;  // Recordings unpack to 3 to 20 times their size.
+
+// Two bytes of a record can ask for a message of a hundred. Up to this size that is of no account.
+constexpr size_t large_record_bytes = size_t{1} << 20;
+constexpr uint64_t max_record_memory = uint64_t{256} << 20;
+
+/// Feeds the parser a little at a time, and breaks off once the message has taken too much memory.
+class RationedInput final : public google::protobuf::io::CopyingInputStream {
+ public:
+  RationedInput(std::string_view bytes, const google::protobuf::Arena& arena) : left_(bytes), arena_(arena) {}
+
+  int Read(void* buffer, int size) override {
+    if (arena_.SpaceAllocated() > max_record_memory) return -1;
+    const size_t count = left_.copy(static_cast<char*>(buffer), size);
+    left_.remove_prefix(count);
+    return static_cast<int>(count);
+  }
+
+  bool is_used_up() const { return left_.empty(); }
+
+ private:
+  std::string_view left_;
+  const google::protobuf::Arena& arena_;
+};
+
+bool emit_large_record(std::string_view bytes, const Sink& sink) {
+  google::protobuf::Arena arena;
+  RationedInput input(bytes, arena);
+  google::protobuf::io::CopyingInputStreamAdaptor stream(&input);
+  Record& record = *google::protobuf::Arena::CreateMessage<Record>(&arena);
+  if (!record.ParseFromZeroCopyStream(&stream) || !input.is_used_up()) return false;
+  sink(record);
+  return true;
+}
 
 Result<uint32_t> read_version(const Descriptor& file) {
   RecordingHeader header;
@@ -45,7 +84,11 @@ Result<bool> RecordingReader::read(const Sink& sink) {
   bool unpacked = false;
   while (!unpacked && (!unread().empty() || TRY(read_more()))) {
     unpacked = TRY(unpack_frame());
-    if (!unpacked) TRY(skip_to_next_frame());
+    if (unpacked) break;
+    if (wasted_bytes_ > spare_effort_bytes + effort_per_byte * file_bytes_) {
+      return fail("the recording is damaged beyond reading: too much of it only looks like frames");
+    }
+    TRY(skip_to_next_frame());
   }
   if (skipped_bytes_ > 0)
     emit_loss(sink, "damaged or cut-off bytes in the recording", std::exchange(skipped_bytes_, 0));
@@ -59,21 +102,29 @@ Result<bool> RecordingReader::read_more() {
   packed_.resize(kept + std::max(kept, block_bytes));
   const size_t added = TRY(file_.read(std::span(packed_).subspan(kept)));
   packed_.resize(kept + added);
+  file_bytes_ += added;
   return added > 0;
 }
 
 Result<bool> RecordingReader::unpack_frame() {
-  size_t packed_size = 0;
-  do {
-    packed_size = ZSTD_findFrameCompressedSize(unread().data(), unread().size());
-  } while (ZSTD_getErrorCode(packed_size) == ZSTD_error_srcSize_wrong && unread().size() < max_frame_bytes &&
-           TRY(read_more()));
-  if (ZSTD_isError(packed_size) || !unread().starts_with(frame_magic)) return false;
+  constexpr size_t longest_header = 18;
+  if (unread().size() < longest_header) TRY(read_more());
+  const auto size = ZSTD_getFrameContentSize(unread().data(), unread().size());
+  if (!unread().starts_with(frame_magic) || size > max_frame_bytes) return false;
 
-  const auto size = ZSTD_getFrameContentSize(unread().data(), packed_size);
-  if (size > max_frame_bytes) return false;
-  frame_.resize(size);
-  if (ZSTD_decompressDCtx(decompressor_.get(), frame_.data(), size, unread().data(), packed_size) != size) return false;
+  const size_t most_packed = ZSTD_compressBound(size);
+  while (unread().size() < most_packed && TRY(read_more())) {
+  }
+  const size_t packed_size = ZSTD_findFrameCompressedSize(unread().data(), std::min(unread().size(), most_packed));
+  if (!ZSTD_isError(packed_size)) frame_.resize(size);
+  if (ZSTD_isError(packed_size) ||
+      ZSTD_decompressDCtx(decompressor_.get(), frame_.data(), size, unread().data(), packed_size) != size) {
+    wasted_bytes_ += most_packed;
+    return false;
+  }
+  if ((unpacked_bytes_ += size) > max_frame_bytes * 2 + max_expansion * file_bytes_) {
+    return fail("the recording unpacks to more than {} times its size", max_expansion);
+  }
   position_ += packed_size;
   return true;
 }
@@ -98,8 +149,13 @@ bool RecordingReader::emit_frame(const Sink& sink) {
                                                static_cast<int>(frame_.size()));
   for (uint32_t size = 0; input.ReadVarint32(&size);) {
     const char* start = frame_.data() + input.CurrentPosition();
-    if (!input.Skip(static_cast<int>(size)) || !record_.ParseFromArray(start, static_cast<int>(size))) return false;
-    sink(record_);
+    if (!input.Skip(static_cast<int>(size))) return false;
+    if (size > large_record_bytes) {
+      if (!emit_large_record({start, size}, sink)) return false;
+    } else {
+      if (!record_.ParseFromArray(start, static_cast<int>(size))) return false;
+      sink(record_);
+    }
   }
   return true;
 }

@@ -37,6 +37,9 @@ class RecordingReader final : public Source {
   size_t position_ = 0;
   std::string frame_;
   int64_t skipped_bytes_ = 0;
+  uint64_t file_bytes_ = 0;
+  uint64_t unpacked_bytes_ = 0;
+  uint64_t wasted_bytes_ = 0;  // Gone through for frames that were none.
   Record record_;
 };
 

@@ -70,6 +70,14 @@ void BlockedTime::catch_up(int64_t now_ns, bool last) {
   });
 }
 
+void BlockedTime::renumber(const symbolizer::FrameTable& old_frames) {
+  const auto carry_over = [&](Observation& seen) {
+    for (symbolizer::FrameId& frame : seen.frames) frame = observer_.unwinder().frames().intern(old_frames[frame]);
+  };
+  for (auto& [serial, block] : blocks_) carry_over(block.seen);
+  for (auto& [lock, burst] : bursts_) carry_over(burst.seen);
+}
+
 void BlockedTime::set_price(Duration elapsed) {
   static const int64_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
   const int64_t allowed = elapsed * cpus / time_per_sample;

@@ -20,6 +20,9 @@ class BlockedTime {
   /// Everything up to `now_ns` must have been drained. With `last`, the blocks in progress are accounted for at once.
   void catch_up(int64_t now_ns, bool last);
 
+  /// Carries the stacks of the blocks in progress over from a table that the observer has given up.
+  void renumber(const symbolizer::FrameTable& old_frames);
+
  private:
   struct Block {
     Observation seen;

@@ -10,6 +10,7 @@ namespace {
 using records::Samples;
 
 constexpr size_t max_reach_samples = 4096;
+constexpr size_t least_working_set_bytes = size_t{256} << 10;
 
 }  // namespace
 
@@ -96,6 +97,21 @@ void JvmSampler::flush(int64_t now_ns, bool last, const SampleBatch::Emit& emit)
   observer_->unwinder().keep_up();
   if (blocked_time_) blocked_time_->catch_up(now_ns, last);
   batch_.flush(now_ns, emit);
+  trim(now_ns);
+}
+
+// The caches of a JVM that keeps generating classes would grow for ever. Those of any other soon stop doubling, so it
+// seldom pays for filling them again.
+void JvmSampler::trim(int64_t now_ns) {
+  const size_t bytes = observer_->unwinder().cached_bytes();
+  const bool full = bytes > symbolizer::max_cache_bytes;
+  if (!full && !batch_.is_stale(now_ns)) return;
+  batch_.restart(now_ns);
+  if (working_set_bytes_ == 0) working_set_bytes_ = std::max(bytes, least_working_set_bytes);
+  if (!full && bytes <= 2 * working_set_bytes_) return;
+  const symbolizer::FrameTable old_frames = observer_->forget_frames();
+  if (blocked_time_) blocked_time_->renumber(old_frames);
+  working_set_bytes_ = 0;
 }
 
 }  // namespace jvmscope::capture

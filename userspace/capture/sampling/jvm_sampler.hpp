@@ -40,6 +40,7 @@ class JvmSampler {
 
   Result<> probe_allocations(KernelSide& kernel, Pid pid, const JvmTarget& jvm);
   void add_reach_sample(const stack_sample& sample);
+  void trim(int64_t now_ns);
 
   sampled_jvm& shared_;
   std::unique_ptr<Observer> observer_;
@@ -49,6 +50,7 @@ class JvmSampler {
   std::optional<SampleFeed::Link> object_probe_;
   std::string limitation_;
   std::vector<ReachSample> reach_samples_;
+  size_t working_set_bytes_ = 0;  // What the caches held one dictionary after they were last empty.
 };
 
 }  // namespace jvmscope::capture

@@ -10,6 +10,7 @@ using symbolizer::FrameKind;
 
 constexpr size_t max_remembered = 1 << 16;
 constexpr size_t max_class_name = 1 << 16;
+constexpr size_t max_threads_with_chunks = 1024;
 
 symbolizer::StackCopy stack_of(const stack_sample& sample) {
   return {{sample.stack_start}, {reinterpret_cast<const std::byte*>(&sample + 1), sample.stack_size}};
@@ -64,7 +65,16 @@ sampled_jvm Observer::layout_for_kernel() const {
   };
 }
 
+symbolizer::FrameTable Observer::forget_frames() {
+  known_threads_.clear();
+  kernel_frames_.clear();
+  classes_.clear();
+  return unwinder_->forget();
+}
+
 void Observer::add_chunk(const stack_sample& chunk) {
+  // Chunks are left over only if their sample was lost. No more threads than there are CPUs have some under way.
+  if (chunks_.size() > max_threads_with_chunks) chunks_.clear();
   Chunks& chunks = chunks_[chunk.head.serial];
   if (chunks.time_ns != chunk.head.time_ns) chunks = {chunk.head.time_ns, {}, {}};
   const symbolizer::StackCopy copy = stack_of(chunk);

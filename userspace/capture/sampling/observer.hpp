@@ -18,6 +18,9 @@ class Observer {
   symbolizer::Unwinder& unwinder() { return *unwinder_; }
   sampled_jvm layout_for_kernel() const;
 
+  /// Empties the caches, and returns the table that the frames of earlier observations refer to.
+  symbolizer::FrameTable forget_frames();
+
   /// Keeps frames for the next sample of the same thread.
   void add_chunk(const stack_sample& chunk);
 

@@ -6,6 +6,7 @@ namespace jvmscope::capture {
 namespace {
 
 constexpr Duration generation_length = std::chrono::minutes(1);
+constexpr size_t max_key_bytes = size_t{16} << 20;
 
 template <class T>
 std::string_view bytes_of(std::span<const T> values) {
@@ -31,6 +32,7 @@ records::Frame to_record(const symbolizer::Frame& frame) {
 uint32_t SampleBatch::number_of(std::span<const symbolizer::FrameId> stack) {
   const auto [known, is_new] = stack_numbers_.try_emplace(key_.assign(bytes_of(stack)), stack_numbers_.size());
   if (!is_new) return known->second;
+  key_bytes_ += key_.size();
   auto& numbers = *news_.add_stacks()->mutable_frames();
   numbers.Reserve(static_cast<int>(stack.size()));
   for (const symbolizer::FrameId id : stack) {
@@ -45,7 +47,9 @@ uint32_t SampleBatch::number_of(const records::ThreadIdentity& thread) {
   const int32_t tid = thread.tid();
   key_.assign(bytes_of(std::span(&tid, 1))).append(thread.name());
   const auto [known, is_new] = thread_numbers_.try_emplace(key_, thread_numbers_.size());
-  if (is_new) *news_.add_threads() = thread;
+  if (!is_new) return known->second;
+  key_bytes_ += key_.size();
+  *news_.add_threads() = thread;
   return known->second;
 }
 
@@ -81,17 +85,24 @@ void SampleBatch::flush(int64_t now_ns, const Emit& emit) {
   }
 
   if (generation_began_ns_ == 0) generation_began_ns_ = now_ns;
-  if (Duration(now_ns - generation_began_ns_) >= generation_length) {
-    ++generation_;
-    generation_began_ns_ = now_ns;
-    frame_numbers_.clear();
-    stack_numbers_.clear();
-    thread_numbers_.clear();
-  }
   news_.set_generation(generation_);
   news_.set_first_frame(frame_numbers_.size());
   news_.set_first_stack(stack_numbers_.size());
   news_.set_first_thread(thread_numbers_.size());
+}
+
+bool SampleBatch::is_stale(int64_t now_ns) const {
+  return Duration(now_ns - generation_began_ns_) >= generation_length || key_bytes_ > max_key_bytes;
+}
+
+void SampleBatch::restart(int64_t now_ns) {
+  generation_began_ns_ = now_ns;
+  key_bytes_ = 0;
+  frame_numbers_.clear();
+  stack_numbers_.clear();
+  thread_numbers_.clear();
+  news_.Clear();
+  news_.set_generation(++generation_);
 }
 
 }  // namespace jvmscope::capture

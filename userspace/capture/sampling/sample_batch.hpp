@@ -36,6 +36,12 @@ class SampleBatch {
   /// Emits what was added, as records of the time `now_ns`.
   void flush(int64_t now_ns, const Emit& emit);
 
+  /// Whether the dictionary has lasted a minute, or has grown large.
+  bool is_stale(int64_t now_ns) const;
+
+  /// Starts a new dictionary. Nothing may have been added since `flush`.
+  void restart(int64_t now_ns);
+
  private:
   uint32_t number_of(std::span<const symbolizer::FrameId> stack);
   uint32_t number_of(const records::ThreadIdentity& thread);
@@ -46,6 +52,7 @@ class SampleBatch {
 
   int64_t generation_ = 0;
   int64_t generation_began_ns_ = 0;
+  size_t key_bytes_ = 0;
   std::unordered_map<symbolizer::FrameId, uint32_t> frame_numbers_;
   std::unordered_map<std::string, uint32_t> stack_numbers_;  // By the bytes of their frames' ids.
   std::unordered_map<std::string, uint32_t> thread_numbers_;

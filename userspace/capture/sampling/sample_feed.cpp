@@ -3,6 +3,7 @@
 #include <bpf/libbpf.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 #include "bpf/abi/jvm.h"
@@ -14,6 +15,9 @@ namespace jvmscope::capture {
 namespace {
 
 using Blocks = SamplingOptions::Blocks;
+
+// A full ring takes a tenth of this, unless its stacks were made to be slow to unwind.
+constexpr Duration longest_drain = std::chrono::seconds(5);
 
 uint32_t ring_bytes(const SamplingOptions& options) {
   const auto cpus = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_ONLN));
@@ -54,7 +58,11 @@ Result<std::unique_ptr<SampleFeed>> SampleFeed::start(jvmscope_bpf& skeleton, co
   const auto deliver = [](void* context, void* bytes, size_t) {
     const auto& self = *static_cast<SampleFeed*>(context);
     const auto& head = *static_cast<const sample_head*>(bytes);
-    (*self.handler_)(head);
+    if (Duration(monotonic_ns() - self.drain_began_ns_) < longest_drain) {
+      (*self.handler_)(head);
+    } else {
+      ++std::atomic_ref(self.skeleton_.bss->losses[LOSS_SAMPLES]);
+    }
     return head.time_ns > self.drain_began_ns_ ? -EAGAIN : 0;
   };
   feed->ring_ = ring_buffer__new(bpf_map__fd(skeleton.maps.samples), deliver, feed.get(), nullptr);

@@ -22,6 +22,7 @@ using Lock = records::ThreadDump::Lock;
 constexpr int max_rounds = 6;
 constexpr Duration first_patience = 5ms;  // For a runnable thread to get a CPU. It doubles with each round.
 constexpr size_t max_watched = 256;
+constexpr size_t max_text_bytes = size_t{512} << 20;  // 20,000 threads that are 250 frames deep.
 constexpr uint32_t status_blocked = 0x400;
 
 int32_t parse_tid(const char* digits) {
@@ -70,6 +71,7 @@ class Dump : Readers {
     for (int round = 0; round < max_rounds && !pending.empty(); ++round) {
       std::erase_if(pending, [&](int index) { return read_resting(index); });
       read_running(pending, first_patience * (1 << round));
+      if (text_bytes_ > max_text_bytes) return fail("the stacks come to more than {} MiB", max_text_bytes >> 20);
     }
     for (const int index : pending) {
       if (dump_.threads(index).frames().empty()) add_stack(index, {});
@@ -141,10 +143,12 @@ class Dump : Readers {
     lock.set_frame(frame);
     lock.set_address(object.value);
     lock.set_class_name(name->second);
+    text_bytes_ += sizeof lock + name->second.size();
   }
 
   /// False if the stack is broken, and worth another try.
   bool add_stack(int index, const Snapshot& snapshot) {
+    if (text_bytes_ > max_text_bytes) return true;
     memory.hold_still([&] { describe(index); });
     records::ThreadDump::Thread& thread = *dump_.mutable_threads(index);
     unwinder.unwind(snapshot, {.native = options_.native, .activations = true}, stack_);
@@ -153,6 +157,7 @@ class Dump : Readers {
       const auto [known, is_new] = frame_numbers_.try_emplace(id, dump_.frames().size());
       if (is_new) *dump_.add_frames() = to_record(unwinder.frames()[id]);
       thread.add_frames(known->second);
+      text_bytes_ += sizeof(std::string) + unwinder.frames()[id].name.size() + unwinder.frames()[id].file.size();
     }
 
     const bool has_blocker = !thread.locks().empty();
@@ -231,6 +236,7 @@ class Dump : Readers {
   DumpOptions options_;
   ThreadCopier copier_;
   Stack stack_;
+  size_t text_bytes_ = 0;
   records::ThreadDump dump_;
   std::unordered_map<FrameId, uint32_t> frame_numbers_;
   std::map<Address, std::string> class_names_;

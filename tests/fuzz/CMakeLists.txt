@@ -1,0 +1,17 @@
+# One libFuzzer program for each parser. scripts/fuzz runs them. The usual build only compiles them.
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
+add_library(fuzz_support STATIC through_command.cpp)
+target_link_libraries(fuzz_support PUBLIC test_support cli)
+add_custom_target(fuzzers)
+
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  if(JVMSCOPE_SANITIZE)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE fuzz_support)
+  add_dependencies(fuzzers ${name})
+endforeach()
