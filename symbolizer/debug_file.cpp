@@ -12,16 +12,20 @@ namespace {
 constexpr std::string_view debug_root = "/usr/lib/debug";
 constexpr uint64_t max_checksummed_bytes = uint64_t{1} << 30;
 
-std::vector<std::string> candidates(const ElfFile::DebugIdentity& identity, std::string_view path) {
-  std::vector<std::string> paths;
-  const std::string_view id = identity.build_id;
-  if (id.size() > 2)
-    paths.push_back(fmt::format("{}/.build-id/{}/{}.debug", debug_root, id.substr(0, 2), id.substr(2)));
+/// Each path with the process in whose root it is looked for. Of what the target says, only a build id is ever taken to
+/// our own root, where the symbols for a container's JDK may have been installed.
+std::vector<std::pair<Pid, std::string>> candidates(const ElfFile::DebugIdentity& identity, Pid pid, std::string_view path) {
+  std::vector<std::pair<Pid, std::string>> paths;
+  if (const std::string_view id = identity.build_id; id.size() > 2) {
+    for (const Pid root : {pid, Pid{getpid()}}) {
+      paths.emplace_back(root, fmt::format("{}/.build-id/{}/{}.debug", debug_root, id.substr(0, 2), id.substr(2)));
+    }
+  }
   if (identity.link.empty() || identity.link.find('/') != std::string::npos) return paths;
   const std::string_view folder = path.substr(0, path.rfind('/'));
-  paths.push_back(fmt::format("{}/{}", folder, identity.link));
-  paths.push_back(fmt::format("{}/.debug/{}", folder, identity.link));
-  paths.push_back(fmt::format("{}{}/{}", debug_root, folder, identity.link));
+  paths.emplace_back(pid, fmt::format("{}/{}", folder, identity.link));
+  paths.emplace_back(pid, fmt::format("{}/.debug/{}", folder, identity.link));
+  paths.emplace_back(pid, fmt::format("{}{}/{}", debug_root, folder, identity.link));
   return paths;
 }
 
@@ -46,12 +50,10 @@ bool is_of_build(const ElfFile& debug_file, const ElfFile::DebugIdentity& wanted
 void add_debug_symbols(ElfFile& library, Pid pid, const std::string& path) {
   if (!library.is_stripped()) return;
   const ElfFile::DebugIdentity wanted = library.debug_identity();
-  for (const Pid root : {pid, Pid{getpid()}}) {
-    for (const std::string& candidate : candidates(wanted, path)) {
-      auto debug_file = open_in_root(root, candidate).and_then(ElfFile::open);
-      if (debug_file && !debug_file->is_stripped() && is_of_build(*debug_file, wanted)) {
-        return library.add_symbols(*std::move(debug_file));
-      }
+  for (const auto& [root, candidate] : candidates(wanted, pid, path)) {
+    auto debug_file = open_in_root(root, candidate).and_then(ElfFile::open);
+    if (debug_file && !debug_file->is_stripped() && is_of_build(*debug_file, wanted)) {
+      return library.add_symbols(*std::move(debug_file));
     }
   }
 }

@@ -51,6 +51,11 @@ Result<std::vector<GateVerdict>> judge(const Gates& gates, const GcStatistics& s
     verdicts.push_back({max_overhead, basis, *gates.max_overhead, stopped / nanoseconds(*statistics.elapsed)});
     if (verdicts.back().exceeded()) verdicts.back().offenders = pauses.longest.all();
   }
+  // Lost pauses can only add to the longest and to the overhead, so an excess of those stands.
+  const auto is_proof = [](const GateVerdict& verdict) { return verdict.exceeded() && verdict.gate != max_p99; };
+  if (statistics.has_gaps && gates.any() && std::ranges::none_of(verdicts, is_proof)) {
+    return fail("the gates cannot be judged: some pauses were lost, and may have been the longest");
+  }
   return verdicts;
 }
 

@@ -85,6 +85,7 @@ class GcStatistics {
   std::optional<Duration> elapsed;  // Nothing if any run has no stamps.
   Flow allocated;
   Flow promoted;
+  bool has_gaps = false;  // Some pauses were lost. For the caller to set, as a loss names no JVM.
 
  private:
   using OpenRuns = std::map<records::ProcessKey, GcRun>;

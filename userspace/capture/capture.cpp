@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, LOSS_COUNT> loss_names{
     "names and allocated bytes of exiting threads",
     "blocks whose Java state could not be read, counted as waiting",
     "details of pauses, which are left without threads, phases and verdict",
-    "safepoints",
+    "safepoints, which are missing from every count and total",
     "concurrent phases and allocation stalls",
     "samples of stacks, which came faster than they could be unwound",
 };
@@ -177,6 +177,7 @@ void Capture::emit_losses(int64_t now_ns) {
     records::Record record;
     record.mutable_loss()->set_what(std::string(loss_names[type]));
     record.mutable_loss()->set_count(static_cast<int64_t>(count));
+    record.mutable_loss()->set_hides_pauses(type == LOSS_SAFEPOINTS);
     emitter_.emit(record, now_ns);
   }
 }

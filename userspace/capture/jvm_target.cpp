@@ -90,6 +90,18 @@ Result<> JvmTarget::try_attach() {
   return {};
 }
 
+std::optional<std::string_view> JvmTarget::unseen_safepoint() const {
+  enum State : int32_t { not_synchronized, synchronizing, synchronized };
+  const auto has_seen_none = [&] { return std::atomic_ref(kernel_.jvm(index_).epoch) == 0; };
+  if (!hotspot_ || !probes_ || points_.tier == Tier::counters || !has_seen_none()) return std::nullopt;
+  const auto address = libjvm_->address_of("_ZN20SafepointSynchronize6_stateE");
+  const int32_t state = address ? memory_.read<int32_t>(*address).value_or(not_synchronized) : not_synchronized;
+  // The probe comes before the change of state, so this second look rules out one that has just begun.
+  if (state == not_synchronized || !has_seen_none()) return std::nullopt;
+  return state == synchronizing ? "the JVM is still waiting for a thread to reach it: `jvmscope stacks` shows which is running"
+                                : "its operation is still going on: `jvmscope stacks --native` shows the VM thread";
+}
+
 void JvmTarget::describe(records::Jvm& jvm) const {
   if (points_.tier != Tier::counters)
     jvm.set_tier(points_.tier == Tier::usdt ? records::Jvm::USDT : records::Jvm::SYMBOLS);

@@ -25,6 +25,9 @@ class JvmTarget {
   /// Gets as far as the JVM's start-up allows. True once it can be read.
   bool attach();
 
+  /// The process has exited. Whatever gets its pid next is not read.
+  void abandon() { memory_.abandon(); }
+
   JvmIndex index() const { return index_; }
   bool has_libjvm() const { return saw_libjvm_; }
   bool sees_thread_exits() const { return probes_ && points_.has(symbolizer::Moment::thread_exit); }
@@ -40,6 +43,9 @@ class JvmTarget {
 
   /// A JVM without probes has its safepoints counted on the way of this thread.
   void set_vm_thread(uint64_t serial) { kernel_.jvm(index_).vm_thread_serial = serial; }
+
+  /// If it is in a safepoint that began before the probes were attached: what that is waiting for.
+  std::optional<std::string_view> unseen_safepoint() const;
 
   void describe(records::Jvm& jvm) const;
   void sample(records::ProcessSample& sample) const;

@@ -92,6 +92,7 @@ Result<int> GcReport::finish(Output& output) {
     return fail_usage("--format printgcstats is for one JVM, and the source has {}", statistics_.size());
   int status = done;
   for (auto& [key, statistics] : statistics_) {
+    statistics.has_gaps = has_gaps_;
     statistics.finish();
     if (statistics.runs.empty() && key.pid == 0) return fail("no GC record lies between --from and --to");
     if (!statistics.runs.empty()) status = std::max(status, TRY(print(key.pid, statistics, output)));

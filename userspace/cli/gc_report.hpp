@@ -30,6 +30,7 @@ class GcReport {
 
   void start(Output& output);
   void add(const records::Record& record);
+  void add(const records::Loss& loss) { has_gaps_ |= loss.hides_pauses(); }
 
   /// Prints the report of each JVM, and returns the exit status.
   Result<int> finish(Output& output);
@@ -45,6 +46,7 @@ class GcReport {
   bool is_text_ = false;
 
   bool imitates_ = false;
+  bool has_gaps_ = false;
   std::optional<size_t> cpus_;
   bool verbose_ = false;
   std::optional<analysis::PrintGcStats::Row> plot_;

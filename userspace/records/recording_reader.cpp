@@ -162,7 +162,9 @@ bool RecordingReader::emit_frame(const Sink& sink) {
 
 // The loss takes the process and the time of the record before it.
 void RecordingReader::emit_loss(const Sink& sink, const char* what, int64_t count) {
+  record_.mutable_loss()->Clear();
   record_.mutable_loss()->set_what(what);
+  record_.mutable_loss()->set_hides_pauses(true);
   record_.mutable_loss()->set_count(count);
   sink(record_);
 }

@@ -160,6 +160,7 @@ const Fields<Summary>& summary_fields() {
       {{"version", ""}, [](In in) { return text_or_unknown(in.run.jvm().version()); }},
       {{"collector", ""}, [](In in) { return text_or_unknown(in.run.jvm().collector()); }},
       {{"runs", ""}, [](In in) { return in.all.run_count; }},
+      {{"complete", ""}, [](In in) { return !in.all.has_gaps; }},
       {{"elapsed_ns", "elapsed"}, [](In in) { return nanoseconds(in.all.elapsed); }},
       {{"pauses", "GC pauses"}, [](In in) { return in.known(in.gc.count()); }},
       {{"total_pause_ns", "their total"}, [](In in) { return in.known(nanoseconds(in.gc.total())); }},
@@ -233,6 +234,7 @@ Table gc_summary(int32_t pid, const GcStatistics& statistics) {
                            statistics.pauses.safepoints.sum()}};
   Table table = titled(pid == 0 ? "Summary" : fmt::format("Summary of JVM {}", pid), "gc_summary", Layout::facts,
                        summary_fields(), std::move(rows));
+  if (statistics.has_gaps) table.footer = "Some pauses were lost, so every count and total is too low.";
   if (statistics.pauses_are_missing()) table.footer = "The log has no pauses. ZGC logs them under -Xlog:gc*.";
   return table;
 }
