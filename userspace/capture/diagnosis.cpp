@@ -73,6 +73,7 @@ Diagnosis diagnose(const std::vector<Pid>& jvms) {
   diagnosis.can_capture = kernel.has_value();
   diagnosis.checks = {
       {"privileges", described(check_privileges(), "may load BPF programs and read other processes")},
+      {"further privileges", described(check_further_privileges(), "may see other users' files and kernel symbols")},
       {"kernel types", described(check_btf(), fmt::format("Linux {} has BTF", system.release))},
       {"thread states", described(kernel, "the scheduler programs load and attach")},
       {"probes", described(check_uprobes(), "the kernel has uprobes")},

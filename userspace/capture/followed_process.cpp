@@ -10,6 +10,9 @@ using namespace std::chrono_literals;
 // How long a process is given to load libjvm.so, and a JVM to start, before it is taken for what it seems to be.
 constexpr Duration start_up_time = 5s;
 
+// A safepoint that was going on at the start, and still is after this long, is no ordinary pause.
+constexpr Duration stuck_time = 500ms;
+
 // A reader can join a recording, or get past damage, at each complete sample.
 constexpr Duration complete_sample_period = 1min;
 
@@ -49,6 +52,7 @@ bool FollowedProcess::is_starting() const {
 }
 
 void FollowedProcess::look_for_jvm() {
+  if (exited_) return;
   if (!jvm_) {
     const auto mappings = symbolizer::read_mappings(pid_);
     if (!mappings || !symbolizer::find_libjvm(*mappings) || !expect_jvm(std::nullopt)) return;
@@ -63,6 +67,9 @@ void FollowedProcess::look_for_jvm() {
 }
 
 void FollowedProcess::catch_up() {
+  // If we were held up since, as by a full pipe, its pid may be another process's by now.
+  exited_ = exited_ || (pidfd_ && host::has_exited(pidfd_));
+  if (exited_ && jvm_) jvm_->abandon();
   if (is_starting()) look_for_jvm();
   if (description_due_) emit_description();
 }
@@ -82,7 +89,7 @@ void FollowedProcess::emit_description() {
   process.set_huge_pages_always(host::huge_page_mode() == "always");
   if (kernel_.counters() != nullptr) kernel_.counters()->describe(process);
   process.set_command(valid_utf8(command_));
-  if (const auto owner = host::read_owner(pid_)) owner_ = *owner;
+  if (const auto owner = host::read_owner(pid_); owner && !exited_) owner_ = *owner;
   if (owner_) {
     process.set_uid(owner_->uid);
     process.set_effective_uid(owner_->effective_uid);
@@ -119,8 +126,22 @@ void FollowedProcess::emit_pauses(Unfinished unfinished) {
   if (unfinished != Unfinished::wait) {
     pauses_.report_unfinished(jvm_->context(), sampled_ns_, unfinished == Unfinished::close, *decoder, identify, emit);
   }
+  if (unfinished != Unfinished::wait && Duration(sampled_ns_ - followed_ns_) >= stuck_time) notice_unseen_safepoint();
   if (const int64_t merged = decoder->take_merged_count())
     emit_loss("safepoints, each added to the one beside it", merged, 0);
+}
+
+void FollowedProcess::notice_unseen_safepoint() {
+  const auto holdup = noticed_unseen_safepoint_ ? std::nullopt : jvm_->unseen_safepoint();
+  if (!holdup) return;
+  noticed_unseen_safepoint_ = true;
+  records::Record record = new_record();
+  records::Loss& loss = *record.mutable_loss();
+  loss.set_what("safepoints that began before the watch");
+  loss.set_count(1);
+  loss.set_first(std::string(*holdup));
+  loss.set_hides_pauses(true);
+  emitter_.emit(record, sampled_ns_);
 }
 
 void FollowedProcess::prepare_sample() {
@@ -136,7 +157,8 @@ void FollowedProcess::prepare_sample() {
 
 bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   const auto stat = host::read_stat(pid_);
-  const bool exited = exited_ = !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
+  const bool exited = exited_ =
+      exited_ || !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
   if (!exited && std::exchange(command_, stat->command) != stat->command) description_due_ = true;
   if (description_due_ || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) emit_description();
   sampled_ns_ = now_ns;

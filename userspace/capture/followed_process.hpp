@@ -78,6 +78,7 @@ class FollowedProcess {
   records::Record new_record() const;
   void look_for_jvm();
   void emit_description();
+  void notice_unseen_safepoint();
   void emit_memory(int64_t now_ns, bool last);
 
   KernelSide& kernel_;
@@ -101,6 +102,7 @@ class FollowedProcess {
   bool description_due_ = true;
   bool described_jvm_ = false;
   bool exited_ = false;
+  bool noticed_unseen_safepoint_ = false;
 };
 
 }  // namespace jvmscope::capture

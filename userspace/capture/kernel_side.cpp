@@ -40,6 +40,7 @@ uint64_t head_of(const thread_slot& slot) {
 Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   TRY(check_privileges());
   TRY(check_btf());
+  TRY(check_clock());
   libbpf_set_print(print_if_asked);
 
   std::unique_ptr<KernelSide> kernel(new KernelSide);
@@ -78,11 +79,12 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
 
   const auto deliver = [](void* self, void* event, size_t size) {
     const auto type = static_cast<event_type>(*static_cast<const __u32*>(event));
-    const auto& side = *static_cast<KernelSide*>(self);
+    auto& side = *static_cast<KernelSide*>(self);
     const std::span bytes(static_cast<const std::byte*>(event), size);
     type == EVENT_LAST_COUNTERS ? side.counters_->on_exit(copy_of<counters_event>(bytes))
                                 : (*side.handler_)(type, bytes);
-    return 0;
+    // An error ends the drain, which a process that fires probes without pause could otherwise keep going for ever.
+    return (side.bytes_to_drain_ -= std::ssize(bytes)) < 0 ? -EAGAIN : 0;
   };
   kernel->events_ = ring_buffer__new(bpf_map__fd(skeleton->maps.events), deliver, kernel.get(), nullptr);
   if (kernel->events_ == nullptr) return fail_errno("cannot map the BPF ring buffer");
@@ -202,6 +204,7 @@ int KernelSide::events_fd() const {
 
 void KernelSide::drain_events(const EventHandler& handler) {
   handler_ = &handler;
+  bytes_to_drain_ = bpf_map__max_entries(skeleton_->maps.events);
   ring_buffer__consume(events_);
 }
 

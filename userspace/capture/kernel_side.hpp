@@ -101,6 +101,7 @@ class KernelSide {
   std::unique_ptr<CounterFeed> counters_;
   symbolizer::KernelSymbols kernel_symbols_;
   const EventHandler* handler_ = nullptr;
+  int64_t bytes_to_drain_ = 0;
   std::span<thread_slot> slots_;
   std::span<jvm_context> jvms_;
   std::span<thread_counters> counter_totals_;

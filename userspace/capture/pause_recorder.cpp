@@ -102,6 +102,7 @@ void PauseRecorder::add_concurrent(const phase_event& mark) {
     complete_.emplace_back(ConcurrentPhase{open.back(), mark});
     open.pop_back();
   }
+  if (open.empty()) open_concurrent_.erase(mark.origin.serial);
 }
 
 // Done at once: the descriptor may be closed later, or the JVM gone.

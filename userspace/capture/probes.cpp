@@ -118,7 +118,7 @@ Result<std::unique_ptr<Probes>> Probes::attach(const jvmscope_bpf& skeleton, Pid
             : probes->perf_event_links_.emplace_back(
                   bpf_program__attach_uprobe_opts(program, number(pid), path.c_str(), site.file_offset, &options),
                   bpf_link__destroy) != nullptr;
-    if (!attached) return fail_errno("cannot attach a probe to process {}", number(pid));
+    if (!attached) return fail_errno("cannot attach a probe to process {}{}", number(pid), advice_on_refusal());
   }
   return probes;
 }

@@ -41,6 +41,7 @@ class Gc final : public Command {
 
     const auto take = [&](const records::Record& record) {
       const records::Process* jvm = roster.add(record, output);
+      if (record.has_loss()) report_.add(record.loss());
       if (jvm == nullptr || jvm->jvm().tier() == records::Jvm::NO_PAUSES) return;
       if (record.has_pause_so_far() && report_.lists_pauses(jvm->jvm(), true)) {
         records::Record as_pause = record;

@@ -9,6 +9,7 @@
 #include "bpf/abi/jvm.h"
 #include "bpf/skeletons/jvmscope.skel.h"
 #include "userspace/capture/clock.hpp"
+#include "userspace/capture/requirements.hpp"
 #include "userspace/capture/sampling/perf_events.hpp"
 
 namespace jvmscope::capture {
@@ -97,7 +98,7 @@ Result<> SampleFeed::sample_on_every_cpu(const perf_event_attr& event, const bpf
     if (!opened && (errno == ENOENT || errno == EOPNOTSUPP)) {
       return fail("this machine cannot count {}: many virtual machines have no hardware counters", name);
     }
-    if (!opened) return fail_errno("cannot sample {}", name);
+    if (!opened) return fail_errno("cannot sample {}{}", name, advice_on_refusal());
     if (!links_.emplace_back(bpf_program__attach_perf_event(program, dup(opened.get())), bpf_link__destroy)) {
       return fail_errno("cannot attach to {}", name);
     }
