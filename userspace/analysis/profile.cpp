@@ -64,13 +64,16 @@ bool matches_pattern(std::string_view pattern, std::string_view text) {
   }
 }
 
+Profile::Unit unit_of(std::string_view event) {
+  const bool timed = event == "cpu" || event == "wall" || event == "offcpu" || event == "lock";
+  return timed ? Profile::Unit::nanoseconds : event == "alloc" ? Profile::Unit::bytes : Profile::Unit::events;
+}
+
 ProfileBuilder::ProfileBuilder(ProfileQuery query) : query_(std::move(query)) {
   for (auto* patterns : {&query_.include, &query_.exclude}) {
     for (std::string& pattern : *patterns) std::ranges::replace(pattern, '/', '.');
   }
-  const std::string& event = profile_.event = query_.event;
-  const bool timed = event == "cpu" || event == "wall" || event == "offcpu" || event == "lock";
-  profile_.unit = timed ? Profile::Unit::nanoseconds : event == "alloc" ? Profile::Unit::bytes : Profile::Unit::events;
+  profile_.unit = unit_of(profile_.event = query_.event);
 }
 
 void ProfileBuilder::add(const records::Record& record) {
@@ -108,30 +111,40 @@ void ProfileBuilder::learn(const records::StackDictionary& news, Dictionary& dic
   }
 }
 
+std::optional<Profile::Row> ProfileBuilder::resolve(const Sample& sample, const Samples& samples, const Dictionary& dictionary) {
+  if (samples.generation() != dictionary.generation || sample.stack() >= dictionary.stacks.size() ||
+      std::max(sample.thread(), sample.owner()) >= dictionary.threads.size()) {
+    return std::nullopt;
+  }
+  return Profile::Row{dictionary.threads[sample.thread()], dictionary.stacks[sample.stack()],
+                      sample.has_owner() ? std::optional(dictionary.threads[sample.owner()]) : std::nullopt,
+                      std::clamp<int64_t>(sample.count(), 0, INT32_MAX), std::clamp<int64_t>(sample.weight(), 0, largest_amount)};
+}
+
 void ProfileBuilder::add_samples(const records::Record& record, Process& process) {
   const Samples& samples = record.samples();
   const std::string& event = *profile_.available.insert(event_name(samples)).first;
+  if (on_sample && samples.event() != Samples::WAKE_UP) {
+    for (const Sample& sample : samples.samples()) {
+      if (const auto row = resolve(sample, samples, process.dictionary)) on_sample(event, sample.age_ns(), profile_, *row);
+    }
+  }
   if (event != query_.event && (query_.event != "wall" || (event != "cpu" && event != "offcpu"))) return;
   profile_.interval = std::max(profile_.interval, samples.interval());
   profile_.counts_objects |= samples.event() == Samples::ALLOCATION && !samples.counter().empty();
   if (profile_.start_ns == 0) profile_.start_ns = record.time_ns();
   profile_.end_ns = record.time_ns();
 
-  const Dictionary& dictionary = process.dictionary;
   for (const Sample& sample : samples.samples()) {
-    if (samples.generation() != dictionary.generation || sample.stack() >= dictionary.stacks.size() ||
-        std::max(sample.thread(), sample.owner()) >= dictionary.threads.size()) {
+    const auto row = resolve(sample, samples, process.dictionary);
+    if (!row) {
       ++profile_.unresolved;
       continue;
     }
-    const Profile::Row row{dictionary.threads[sample.thread()], dictionary.stacks[sample.stack()],
-                           sample.has_owner() ? std::optional(dictionary.threads[sample.owner()]) : std::nullopt,
-                           std::clamp<int64_t>(sample.count(), 0, INT32_MAX),
-                           std::clamp<int64_t>(sample.weight(), 0, largest_amount)};
     if (query_.during == ProfileQuery::During::gc) {
-      if (sample.phase() != Sample::RUNNING) process.undecided.emplace_back(record.time_ns() - sample.age_ns(), row);
+      if (sample.phase() != Sample::RUNNING) process.undecided.emplace_back(record.time_ns() - sample.age_ns(), *row);
     } else if (query_.during == ProfileQuery::During::always || sample.phase() == Sample::REACHING) {
-      accumulate(samples.event() == Samples::WAKE_UP ? wake_ups_ : rows_, row);
+      accumulate(samples.event() == Samples::WAKE_UP ? wake_ups_ : rows_, *row);
     }
   }
 }

@@ -58,12 +58,17 @@ struct Profile {
   std::set<std::string> available;
 };
 
+Profile::Unit unit_of(std::string_view event);
+
 class ProfileBuilder {
  public:
   explicit ProfileBuilder(ProfileQuery query);
 
   void add(const records::Record& record);
   Profile finish();
+
+  /// If set, it gets each sample of every event, whatever the query, with its age and the profile so far.
+  std::function<void(const std::string& event, int64_t age_ns, const Profile&, const Profile::Row&)> on_sample;
 
  private:
   using Key = std::tuple<uint32_t, uint32_t, std::optional<uint32_t>>;
@@ -84,6 +89,7 @@ class ProfileBuilder {
     std::vector<std::pair<int64_t, Profile::Row>> undecided;
   };
 
+  static std::optional<Profile::Row> resolve(const records::Sample& sample, const records::Samples& samples, const Dictionary& dictionary);
   void learn(const records::StackDictionary& news, Dictionary& dictionary);
   void add_samples(const records::Record& record, Process& process);
   void decide(Process& process, int64_t known_until_ns);

@@ -1,37 +1,10 @@
-#include <google/protobuf/io/coded_stream.h>
-
 #include "userspace/render/profile_formats.hpp"
+#include "userspace/render/protobuf_message.hpp"
 
 namespace jvmscope::render {
 namespace {
 
 using view::Profile;
-
-/// Writes one protobuf message. pprof's few are not worth a schema.
-class Message {
- public:
-  Message& number(uint32_t field, int64_t value) { return varint(field << 3).varint(value); }
-
-  Message& bytes(uint32_t field, std::string_view value) {
-    constexpr uint32_t length_delimited = 2;
-    varint(field << 3 | length_delimited).varint(std::ssize(value)).bytes_.append(value);
-    return *this;
-  }
-
-  Message& message(uint32_t field, const Message& value) { return bytes(field, value.bytes_); }
-
-  /// The elements of a packed field have no tags.
-  Message& varint(int64_t value) {
-    std::array<uint8_t, 10> buffer{};
-    bytes_.append(buffer.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(value, buffer.data()));
-    return *this;
-  }
-
-  std::string take() { return std::move(bytes_); }
-
- private:
-  std::string bytes_;
-};
 
 // The fields of perftools.profiles.Profile. Those of the messages within it are numbered in the order of their use.
 enum : uint32_t {

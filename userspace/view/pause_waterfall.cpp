@@ -159,11 +159,33 @@ void describe_details(const records::Pause& pause, const PauseAccount& account, 
 
 }  // namespace
 
+std::string_view activity_name(Stretch::Activity activity) {
+  return Stretch::Activity_IsValid(activity) ? marks.at(activity).meaning : "unknown";
+}
+
+std::string stretch_detail(const Stretch& stretch, const records::Pause& pause) {
+  const auto is_among = [&](int count) { return stretch.has_detail() && stretch.detail() < static_cast<uint32_t>(count); };
+  if (stretch.activity() == Stretch::RUNQUEUE && is_among(pause.holders_size())) {
+    const records::CpuHolder& holder = pause.holders(static_cast<int>(stretch.detail()));
+    return fmt::format("behind {}, thread \"{}\"", holder.process(), holder.thread());
+  }
+  if (stretch.activity() < Stretch::BLOCKED || !is_among(pause.blocks_size())) return "";
+  const records::Block& block = pause.blocks(static_cast<int>(stretch.detail()));
+  if (!block.file().empty()) return "on " + block.file();
+  return block.kernel_stack().empty() ? "" : "in " + block.kernel_stack(0);
+}
+
+Lines describe_pause(const records::Pause& pause, const PauseAccount& account) {
+  Lines lines;
+  describe_account(account, lines);
+  describe_details(pause, account, lines);
+  return lines;
+}
+
 Lines draw_pause(const records::Pause& pause, const PauseAccount& account) {
   Lines lines;
   draw_lanes(pause, lines);
-  describe_account(account, lines);
-  describe_details(pause, account, lines);
+  std::ranges::move(describe_pause(pause, account), std::back_inserter(lines));
   return lines;
 }
 
