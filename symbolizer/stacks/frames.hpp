@@ -7,6 +7,8 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "userspace/base/class_name.hpp"
+
 namespace jvmscope::symbolizer {
 
 enum class FrameKind {
@@ -54,10 +56,6 @@ class FrameTable {
   std::deque<const Frame*> frames_;
   size_t bytes_ = 0;
 };
-
-/// A class as source code spells it, from the JVM's "java/util/Map$Entry" or "[[I". The parts of a lambda's or hidden
-/// class's name that differ from run to run are left out.
-std::string source_class_name(std::string_view internal_name);
 
 /// A C++ function without its parameters, or a C function as it is.
 std::string function_name(std::string_view symbol);

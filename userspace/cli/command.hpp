@@ -72,6 +72,8 @@ std::unique_ptr<Command> numa_command();
 std::unique_ptr<Command> membench_command();
 std::unique_ptr<Command> stacks_command();
 std::unique_ptr<Command> profile_command();
+std::unique_ptr<Command> alloc_command();
+std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> record_command();
 std::unique_ptr<Command> serve_command();
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "userspace/import/heap_dump.hpp"
 #include "userspace/records/source.hpp"
 
 namespace jvmscope::cli {
@@ -12,6 +14,8 @@ namespace jvmscope::cli {
 /// What a command does with files that are not recordings.
 enum class GcLogs { refuse, read, follow };
 
-Result<std::unique_ptr<records::Source>> open_files(const std::vector<std::string>& paths, GcLogs logs);
+/// A command that reads heap dumps says what is to become of their fillers.
+Result<std::unique_ptr<records::Source>> open_files(const std::vector<std::string>& paths, GcLogs logs,
+                                                    std::optional<import::Fillers> heap_dumps = {});
 
 }  // namespace jvmscope::cli

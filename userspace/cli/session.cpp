@@ -65,7 +65,13 @@ Result<Session> Session::open(const SessionOptions& options, const OutputOptions
   }
 
   Session session(options);
-  if (options.every_jvm) {
+  if (options.snapshot) {
+    const SourceChoice choice = operands.launch.empty() ? TRY(choose_source(operands.words)) : SourceChoice();
+    if (choice.pids.size() != 1) return fail_usage("this takes one look at one JVM that is already running");
+    if (options.duration || options.interval || options.from || options.to)
+      return fail_usage("this takes one look and returns, so -d, -i, --from and --to do not apply");
+    session.source_ = TRY(options.snapshot(choice.pids.front()));
+  } else if (options.every_jvm) {
     if (!operands.words.empty() || !operands.launch.empty())
       return fail_usage("give either a SOURCE or --all, not both");
     session.source_ = std::make_unique<capture::HostCapture>(TRY(start_capture(options)));
@@ -82,7 +88,7 @@ Result<Session> Session::open(const SessionOptions& options, const OutputOptions
     const SourceChoice choice = TRY(choose_source(operands.words, options.picker));
     if (!choice.pids.empty()) return open_processes(options, choice.pids);
     if (options.duration) return fail_usage("-d is for a running JVM: on a file, use --from and --to");
-    session.source_ = TRY(open_files(choice.files, options.gc_logs));
+    session.source_ = TRY(open_files(choice.files, options.gc_logs, options.heap_dumps));
   }
   TRY(session.start_recording(options.save));
   return session;
@@ -141,6 +147,10 @@ Result<> Session::run(const records::Sink& sink, const std::function<Result<>()>
   if (window_.is_empty()) return fail("no record lies between --from and --to");
   if (!saved) return fail("{}: {}", recording_name_, saved.error().message);
   return shown;
+}
+
+bool Session::was_interrupted() {
+  return interrupted != 0;
 }
 
 int Session::finish(int status) {

@@ -26,6 +26,10 @@ struct SessionOptions {
   bool every_jvm = false;  // Of the host, present and future, in place of a SOURCE.
   Picker picker;
   GcLogs gc_logs = GcLogs::refuse;
+  std::optional<import::Fillers> heap_dumps;  // Without this, they are refused.
+
+  /// Takes one look at a running JVM, in place of capturing it.
+  std::function<Result<std::unique_ptr<records::Source>>(Pid)> snapshot;
 
   /// Declares -d, -i, --from and --to.
   void declare(std::vector<Option>& options);
@@ -48,6 +52,9 @@ class Session {
 
   /// Reads the source to its end, or to Ctrl-C. `after_batch` runs whenever there is nothing more for the moment.
   Result<> run(const records::Sink& sink, const std::function<Result<>()>& after_batch);
+
+  /// Whether Ctrl-C has been pressed, so that a file may not have been read to its end.
+  static bool was_interrupted();
 
   /// Ends `run` as Ctrl-C would.
   void stop() { stopping_ = true; }

@@ -187,7 +187,7 @@ void Observer::add_kernel_frames(const stack_sample& sample) {
 
 symbolizer::FrameId Observer::class_frame(const Result<std::string>& internal_name) {
   return unwinder_->frames().intern(
-      {FrameKind::klass, internal_name ? symbolizer::source_class_name(*internal_name) : "[unknown class]"});
+      {FrameKind::klass, internal_name ? source_class_name(*internal_name) : "[unknown class]"});
 }
 
 // If classes were unloaded since the sample, only one that was also there before is believed.

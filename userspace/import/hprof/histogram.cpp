@@ -78,14 +78,13 @@ std::string Histogram::name_of(uint64_t id, const Class& type) const {
 }
 
 // What the distances show a class to take beyond its fields: the JVM's hidden fields, gaps, and the padding of
-// @Contended. Objects that a dump leaves out lengthen distances too, so much of it is believed only if it is the rule.
+// @Contended. What a dump leaves out lengthens distances too, above all class objects of about 100 to 200 bytes.
 uint64_t Histogram::shown_excess(const Class& type, const ObjectSizes& sizes) const {
-  constexpr uint64_t small = 16;
-  constexpr uint64_t large = 1024;
   if (!in_address_order_ || !type.all_fields) return 0;
   const uint64_t excess = type.least_distance - sizes.instance(*type.all_fields);
   const bool is_the_rule = type.times_least >= 2 && 2 * type.times_least >= type.instances;
-  return excess <= (is_the_rule ? large : small) ? excess : 0;
+  const bool is_padding = excess >= 248 && excess <= 1024;
+  return excess <= 16 || (is_the_rule && (excess <= 64 || is_padding)) ? excess : 0;
 }
 
 uint64_t Histogram::instance_size(const Class& type, const ObjectSizes& sizes) const {

@@ -1,0 +1,33 @@
+#include "userspace/analysis/run_totals.hpp"
+
+namespace jvmscope::analysis {
+
+void RunTotalsBuilder::add(const records::Record& record) {
+  allocations_.add(record);
+  collections_.add(record);
+  if (record.process().pid() == 0) return;
+  const auto interval = activity_[records::ProcessKey(record.process())].add(record);
+  if (!interval) return;
+  add_saturating(totals_.cpu_ns.emplace(totals_.cpu_ns.value_or(0)), interval->total.states.cpu());
+  add_saturating(totals_.lock_ns.emplace(totals_.lock_ns.value_or(0)), interval->total.states[records::LOCK]);
+}
+
+RunTotals RunTotalsBuilder::finish() {
+  Allocations& allocations = totals_.allocations = allocations_.finish();
+  collections_.finish();
+  if (collections_.pauses_are_missing()) return std::move(totals_);
+
+  const Distribution pauses = collections_.pauses.collections.sum();
+  totals_.pauses = pauses.count();
+  totals_.pause_ns = pauses.total().count();
+  totals_.longest_pause_ns = pauses.max().count();
+  if (!allocations.bytes && collections_.allocated.bytes) {
+    allocations.basis = Allocations::Basis::totals;
+    allocations.bytes = collections_.allocated.bytes;
+    // A log knows nothing of what was allocated after its last collection.
+    allocations.error_bytes = *allocations.bytes / std::max<int64_t>(pauses.count(), 1);
+  }
+  return std::move(totals_);
+}
+
+}  // namespace jvmscope::analysis
