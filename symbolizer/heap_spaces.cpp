@@ -16,7 +16,8 @@ struct Generations {
 
   HeapSpace bounds(std::string_view name, const Node& space, std::string_view upper) const {
     return {name, space.gauge({fmt::format("{}::_bottom", space_type)}),
-            space.gauge({fmt::format("{}::{}", space_type, upper)})};
+            space.gauge({fmt::format("{}::{}", space_type, upper)}),
+            space.gauge({fmt::format("{}::_top", space_type)})};
   }
 
   HeapSpace young_space(std::string_view name, std::string_view member) const {
@@ -73,6 +74,7 @@ std::vector<HeapSpace> find_heap_spaces(const Memory& memory, const Hotspot& jvm
   if (const auto generations = find_generations(heap, jvm.collector())) {
     spaces = {generations->young_space("eden", "eden"), generations->young_space("survivor", "from"),
               generations->young_space("survivor", "to"), generations->bounds("old", generations->old_space, "_end")};
+    if (jvm.collector() == Collector::cms) spaces.back().top = {};
   } else if (jvm.collector() != Collector::zgc) {
     const Node reserved = heap.member({"CollectedHeap::_reserved"});
     const Gauge start = reserved.gauge({"MemRegion::_start"});

@@ -17,6 +17,7 @@ struct HeapSpace {
   std::string_view name;  // "eden", "survivor" (there are two), "old", "heap" or "card table".
   Gauge start;
   Gauge end;
+  Gauge top{};  // Of a space that is filled from its start.
 
   std::optional<AddressRange> read(const Memory& memory) const;
 };
