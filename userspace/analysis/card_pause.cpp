@@ -19,13 +19,11 @@ int64_t bounded(int64_t figure) {
 double clean_cards_per_dirty(ScanMethod method) {
   switch (method) {
     case CardScan::WORDS:
-      return 3000;
-    case CardScan::WORDS_IN_CHUNKS:
-      return 100;
+      return 10'000;
     case CardScan::BYTES_AND_OBJECTS:
-      return 100;
+      return 500;
     default:
-      return 300;
+      return 600;
   }
 }
 

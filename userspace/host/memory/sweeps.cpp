@@ -44,16 +44,14 @@ struct Vectors {
     uint64_t dirty = 0;
     for (; cards.size() >= block_bytes; cards = cards.subspan(block_bytes)) {
       const auto* vectors = reinterpret_cast<const Unaligned<Words>*>(cards.data());
-      Words even = ~Words{};
-      Words odd = even;
-      for (size_t i = 0; i < block_vectors; i += 4) {
-        even &= vectors[i].lanes & vectors[i + 1].lanes;
-        odd &= vectors[i + 2].lanes & vectors[i + 3].lanes;
-      }
-      even &= odd;
+      // Several chains, so that the loads set the pace and not the latency of `and`.
+      Words chains[4] = {~Words{}, ~Words{}, ~Words{}, ~Words{}};
+#pragma GCC unroll 64
+      for (size_t i = 0; i < block_vectors; ++i) chains[i / 2 % 4] &= vectors[i].lanes;
+      const Words joined = chains[0] & chains[1] & chains[2] & chains[3];
       uint64_t all = clean_word;
 #pragma GCC unroll 8
-      for (size_t lane = 0; lane < word_lanes; ++lane) all &= even[lane];
+      for (size_t lane = 0; lane < word_lanes; ++lane) all &= joined[lane];
       if (all != clean_word) dirty += count_block(cards.data());
     }
     return dirty + sweep_by_word(cards);
