@@ -4,6 +4,7 @@ import java.io.InputStreamReader;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
@@ -17,6 +18,8 @@ import java.util.concurrent.locks.LockSupport;
  * dry N               causes N young collections, and leaves the old space alone
  * dirty N CARDS       likewise, but before each it writes to that many cards, with no young object
  * normal N OBJECTS    likewise, but before each it replaces the young object that each of that many old ones holds
+ * array N SLOTS       likewise, but before each it writes to every card of one array of that length, which must be
+ *                     too large for eden
  * pace MS             takes about that long to fill eden from now on. 0 is as fast as it can
  * </pre>
  *
@@ -62,6 +65,10 @@ public final class CardScan {
         break;
       case "normal":
         collect(count, () -> replace(Integer.parseInt(words[2])));
+        break;
+      case "array":
+        Object[] array = new Object[Integer.parseInt(words[2])];
+        collect(count, () -> Arrays.fill(array, shelves));
         break;
       default:
         throw new IllegalArgumentException(words[0]);
