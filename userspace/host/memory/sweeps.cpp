@@ -44,10 +44,13 @@ struct Vectors {
     uint64_t dirty = 0;
     for (; cards.size() >= block_bytes; cards = cards.subspan(block_bytes)) {
       const auto* vectors = reinterpret_cast<const Unaligned<Words>*>(cards.data());
-      // Several chains, so that the loads set the pace and not the latency of `and`.
+      // Several chains, so that the loads set the pace and not the latency of `and`. With more loads in the loop, the
+      // prefetcher no longer keeps up with each of them.
       Words chains[4] = {~Words{}, ~Words{}, ~Words{}, ~Words{}};
-#pragma GCC unroll 64
-      for (size_t i = 0; i < block_vectors; ++i) chains[i / 2 % 4] &= vectors[i].lanes;
+      for (size_t at = 0; at < block_vectors; at += 8) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; ++i) chains[i / 2] &= vectors[at + i].lanes;
+      }
       const Words joined = chains[0] & chains[1] & chains[2] & chains[3];
       uint64_t all = clean_word;
 #pragma GCC unroll 8
