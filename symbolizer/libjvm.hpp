@@ -15,19 +15,20 @@ class Libjvm {
  public:
   static Result<Libjvm> open(Pid pid, const Mapping& first_mapping);
 
-  const ElfFile& elf() const { return elf_; }
+  const ElfFile& elf() const { return *elf_; }
   const std::string& path() const { return path_; }
 
   /// OpenJ9 ships a libjvm.so too, which has none of HotSpot's tables.
-  bool is_hotspot() const { return elf_.find("gHotSpotVMStructs").has_value(); }
+  bool is_hotspot() const { return elf_->find("gHotSpotVMStructs").has_value(); }
 
   Address address_of(const ElfFile::Symbol& symbol) const { return bias_ + symbol.address; }
   Result<Address> address_of(std::string_view symbol) const;
 
  private:
-  Libjvm(ElfFile elf, std::string path, Address bias) : elf_(std::move(elf)), path_(std::move(path)), bias_(bias) {}
+  Libjvm(std::shared_ptr<const ElfFile> elf, std::string path, Address bias)
+      : elf_(std::move(elf)), path_(std::move(path)), bias_(bias) {}
 
-  ElfFile elf_;
+  std::shared_ptr<const ElfFile> elf_;
   std::string path_;
   Address bias_;
 };

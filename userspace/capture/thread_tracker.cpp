@@ -3,13 +3,6 @@
 #include "userspace/capture/java_layout.hpp"
 
 namespace jvmscope::capture {
-namespace {
-
-// An idle thread can be renamed by another, which only reading its name again reveals. This many take turns each
-// sample.
-constexpr size_t revisits_per_sample = 64;
-
-}  // namespace
 
 void ThreadTracker::set_jvm(JvmTarget& jvm) {
   jvm_ = &jvm;
@@ -53,7 +46,8 @@ void ThreadTracker::revisit_idle_threads(size_t count) {
 
 void ThreadTracker::read_slots(bool complete) {
   complete_ = complete;
-  revisit_idle_threads(std::exchange(revisit_all_, false) || complete ? threads_.size() : revisits_per_sample);
+  revisit_idle_threads(std::exchange(revisit_all_, false) || complete ? threads_.size()
+                                                                      : kernel_.options().revisits_per_sample);
 
   for (const uint64_t serial : due_) {
     Thread& thread = threads_[serial];

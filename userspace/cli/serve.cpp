@@ -36,6 +36,7 @@ class Serve final : public Command {
   Result<int> run(const Operands& operands) override {
     const auto server = TRY(
         host::HttpServer::listen(address_, {"/metrics", render::prometheus_content_type, [this] { return scrape(); }}));
+    session_.capture.revisits_per_sample = 0;  // They would be most of its cost, and an idle thread adds to no rate.
     session_.every_jvm = operands.words.empty() && operands.launch.empty();
     Session session = TRY(Session::open(session_, {}, operands));
     if (!session.is_live()) return fail_usage("serve is for running JVMs: `jvmscope report` shows a file");
