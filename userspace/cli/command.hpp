@@ -75,6 +75,7 @@ std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> alloc_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> record_command();
+std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> serve_command();
 
 }  // namespace jvmscope::cli

@@ -59,9 +59,9 @@ int run_command_line(std::vector<std::string> arguments) {
   app.footer("`jvmscope COMMAND --help` describes a command. Start with `sudo jvmscope top`.");
 
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
-  for (const auto make :
-       {top_command, gc_command, cards_command, numa_command, membench_command, stacks_command, profile_command,
-        alloc_command, diff_command, prstat_command, record_command, serve_command, ps_command, doctor_command}) {
+  for (const auto make : {top_command, gc_command, cards_command, numa_command, membench_command, stacks_command,
+                          profile_command, alloc_command, diff_command, prstat_command, record_command, report_command,
+                          serve_command, ps_command, doctor_command}) {
     std::unique_ptr<Command> command = make();
     const Usage usage = command->usage();
     CLI::App* parser =

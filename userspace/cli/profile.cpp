@@ -4,6 +4,7 @@
 #include "userspace/cli/jvm_roster.hpp"
 #include "userspace/cli/session.hpp"
 #include "userspace/cli/values.hpp"
+#include "userspace/render/page.hpp"
 #include "userspace/render/profile_formats.hpp"
 #include "userspace/view/jvm_tables.hpp"
 
@@ -60,7 +61,7 @@ class Profile final : public Command {
         option("-i,--interval", "N", "Between samples: a time (10ms), bytes for alloc (512k), or a counter's events",
                interval_, parse_text);
     session_.declare_save(options);
-    output_.formats.insert(output_.formats.end(), {"collapsed", "folded", "pprof"});
+    output_.formats.insert(output_.formats.end(), {"collapsed", "folded", "pprof", "html"});
     output_.declare(options);
     options.insert(
         options.end(),
@@ -78,7 +79,7 @@ class Profile final : public Command {
             flag("--java-threads", "Leave out the JVM's own threads, such as its collector's", query_.only_java),
             repeatable("-I,--include", "Only the stacks with such a frame", query_.include),
             repeatable("-X,--exclude", "No stacks with such a frame", query_.exclude),
-            flag("-t,--threads", "Split the call tree and collapsed stacks by thread", style_.threads),
+            flag("-t,--threads", "Split the call tree, flame graph and collapsed stacks by thread", style_.threads),
             flag("--total", "Collapsed: nanoseconds, events or bytes in place of samples", style_.total),
             flag("-a,--ann", "Collapsed: mark frames _[j] C2, _[1] C1, _[0] interpreted, _[i] inlined",
                  style_.annotate),
@@ -95,7 +96,7 @@ class Profile final : public Command {
     // A JVM that allocates fast collects often, and following its pauses would cost as much as the samples.
     session_.capture.probes = query_.event != "alloc" || !session_.save.empty();
     const std::string format = output_.chosen_format();
-    const bool foreign = format == "collapsed" || format == "folded" || format == "pprof";
+    const bool foreign = format == "collapsed" || format == "folded" || format == "pprof" || format == "html";
     // With no table of its type to print, a CSV output sends headings and losses to stderr.
     Output output = TRY(Output::open(foreign ? OutputOptions{output_.path, "csv"} : output_, "method"));
     Session session = TRY(Session::open(session_, output_, operands));
@@ -120,7 +121,9 @@ class Profile final : public Command {
     if (profile.rows.empty() && profile.wake_ups.empty())
       notify("there are no samples: nothing of the kind happened, or the filters left none");
     if (foreign) {
-      output.write(format == "pprof" ? render::pprof(profile) : render::collapsed_stacks(profile, style_));
+      output.write(format == "html"    ? flame_graph(profile)
+                   : format == "pprof" ? render::pprof(profile)
+                                       : render::collapsed_stacks(profile, style_));
       notify(render::format_line(view::profile_summary(profile), 0));
     } else {
       print_tables(profile, format, output);
@@ -133,11 +136,12 @@ class Profile final : public Command {
   // async-profiler has -o for the format and -f for the file.
   Result<> choose_output() {
     if (output_.path == "collapsed" || output_.path == "pprof") output_.format = std::exchange(output_.path, "");
+    if (output_.path == "flamegraph") output_ = {"", "html", output_.formats};
     if (output_.path == "flat" || output_.path == "tree") output_ = {"", "text", output_.formats};
     if (!file_.empty() && !output_.path.empty()) return fail_usage("-o and -f both name a file");
     if (!file_.empty()) output_.path = file_;
     if (output_.format.empty() && output_.path.ends_with(".pb")) output_.format = "pprof";
-    for (const std::string_view other : {".html", ".svg", ".jfr", ".gz"}) {
+    for (const std::string_view other : {".svg", ".jfr", ".gz"}) {
       if (output_.format.empty() && output_.path.ends_with(other)) {
         return fail_usage("profile does not write {} files: choose from {}", other, fmt::join(output_.formats, ", "));
       }
@@ -177,6 +181,14 @@ class Profile final : public Command {
     if (profile.available.empty()) return fail("there are no samples in this file, or in this stretch of it");
     return fail("there are no {} samples in this file or stretch, only {}: choose with -e", query_.event,
                 fmt::join(profile.available, ", "));
+  }
+
+  std::string flame_graph(const analysis::Profile& profile) const {
+    const analysis::Flames flames = analysis::flames_of(profile, style_.threads);
+    view::Report page;
+    page.title = fmt::format("Profile of {}", profile.event);
+    page.flames = &flames;
+    return render::html_page(page);
   }
 
   void print_tables(const analysis::Profile& profile, const std::string& format, Output& output) const {

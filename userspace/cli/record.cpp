@@ -42,12 +42,7 @@ class Record final : public Command {
   Result<int> run(const Operands& operands) override {
     if (session_.save.empty())
       session_.save = fmt::format("jvmscope-{:%Y%m%d-%H%M%S}.jvms", fmt::localtime(time(nullptr)));
-    if (!no_samples_) {
-      session_.capture.sample_stragglers();
-      // Off the beat of whatever the application does every 10 ms or every second.
-      session_.capture.sampling.cpu_interval = Duration(std::chrono::seconds(1)) / 51;
-      session_.capture.sampling.allocation_stride = capture::SamplingOptions::usual_allocation_stride;
-    }
+    if (!no_samples_) session_.capture.sample_lightly();
     session_.capture.placement = true;
     session_.capture.cards = !session_.every_jvm;  // Each JVM would take a thread of ours, and measure the memory anew.
     if (keep_ || slow_pause_) return run_flight_recorder(operands);

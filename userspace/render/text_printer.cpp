@@ -24,15 +24,6 @@ std::string format_alone(const view::Cell& cell) {
   return std::holds_alternative<view::Share>(cell) && text != "-" ? text + "%" : text;
 }
 
-std::vector<size_t> shown_columns(const Table& table, bool below) {
-  std::vector<size_t> shown;
-  for (size_t index = 0; index < table.columns().size(); ++index) {
-    const Column& column = *table.columns()[index];
-    if (!column.heading.empty() && (column.place == Column::Place::below) == below) shown.push_back(index);
-  }
-  return shown;
-}
-
 class TextPrinter final : public Printer {
  public:
   explicit TextPrinter(const TextStyle& style) : style_(style) {}
@@ -135,6 +126,15 @@ class TextPrinter final : public Printer {
 };
 
 }  // namespace
+
+std::vector<size_t> shown_columns(const Table& table, bool below) {
+  std::vector<size_t> shown;
+  for (size_t index = 0; index < table.columns().size(); ++index) {
+    const Column& column = *table.columns()[index];
+    if (!column.heading.empty() && (column.place == Column::Place::below) == below) shown.push_back(index);
+  }
+  return shown;
+}
 
 std::unique_ptr<Printer> text_printer(const TextStyle& style) {
   return std::make_unique<TextPrinter>(style);

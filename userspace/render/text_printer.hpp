@@ -16,6 +16,9 @@ struct TextStyle {
 
 std::unique_ptr<Printer> text_printer(const TextStyle& style);
 
+/// The columns that a person is shown: those in a row, or those `below` it.
+std::vector<size_t> shown_columns(const view::Table& table, bool below);
+
 /// A table in plain text, line by line.
 std::vector<std::string> text_lines(const view::Table& table);
 
