@@ -91,7 +91,7 @@ void measure_page(const std::string& recording, const std::string& page, bool ha
   report("a zoom", zooms, "s");
 }
 
-void an_hour(int requests_a_second) {
+void an_hour(int requests_a_second, bool ten_more) {
   const Scratch scratch;
   {
     Child jvm(default_jdk.java({"-Xms512m", "-Xmx512m", "-XX:+UseG1GC"},
@@ -104,14 +104,15 @@ void an_hour(int requests_a_second) {
   report("an hour's recording", {megabytes(scratch / "hour.jvms")}, "MB", 20);
   measure_page(scratch / "hour.jvms", scratch / "hour.html", true);
 
+  if (!ten_more) return;
   repeat(scratch / "minute.jvms", scratch / "long.jvms", 600);
   report("ten hours' recording", {megabytes(scratch / "long.jvms")}, "MB");
   measure_page(scratch / "long.jvms", scratch / "long.html", false);
 }
 
 // Each request wakes the thread that has waited longest, so these are also the threads that run in a second.
-const Benchmark some("report/500-threads-100-active", [] { an_hour(100); });
-const Benchmark all("report/500-threads-all-active", [] { an_hour(600); });
+const Benchmark some("report/500-threads-100-active", [] { an_hour(100, true); });
+const Benchmark all("report/500-threads-all-active", [] { an_hour(600, false); });
 
 }  // namespace
 }  // namespace jvmscope::bench

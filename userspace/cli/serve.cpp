@@ -28,6 +28,8 @@ class Serve final : public Command {
                 {}};
     usage.options.push_back(option("--listen", "ADDRESS:PORT", "Default: " + address_, address_, parse_text));
     session_.declare(usage.options);
+    std::ranges::find(usage.options, "-i,--interval", &Option::names)->help =
+        "How often threads and the heap are sampled. Default: 2.5s";
     std::erase_if(usage.options,
                   [](const Option& option) { return option.names == "--from" || option.names == "--to"; });
     return usage;
@@ -37,6 +39,9 @@ class Serve final : public Command {
     const auto server = TRY(
         host::HttpServer::listen(address_, {"/metrics", render::prometheus_content_type, [this] { return scrape(); }}));
     session_.capture.revisits_per_sample = 0;  // They would be most of its cost, and an idle thread adds to no rate.
+    // It divides the usual periods of scraping, so each scrape finds as many new samples as the last, and rates are
+    // even.
+    session_.capture.interval = std::chrono::milliseconds(2500);
     session_.every_jvm = operands.words.empty() && operands.launch.empty();
     Session session = TRY(Session::open(session_, {}, operands));
     if (!session.is_live()) return fail_usage("serve is for running JVMs: `jvmscope report` shows a file");
