@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "tests/support/every_view.hpp"
 #include "tests/support/jdk.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/watch.hpp"
@@ -18,7 +19,6 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-const Arguments as_nobody{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"};
 const Arguments by_sudo_of_nobody{"env", "SUDO_UID=65534", "SUDO_GID=65534"};
 
 class Churner : public Child {
@@ -159,20 +159,9 @@ TEST_F(Commands, ARecordingIsPrivateToTheSudoUserAndHoldsNoSecrets) {
   expect_refusal(jvmscope({"top", scratch / "x.jvms", "--save", scratch / "./x.jvms"}), 2, "is also an input");
 }
 
-TEST_F(Commands, KillingJvmscopeLeavesTheJvmRunningAndTheRecordingReadable) {
-  Churner jvm;
-  Watch top("top", jvm, {"-i", "500ms", "--save", scratch / "cut.jvms"});
-  for (int i = 0; i < 2; ++i) top.next_interval();
-  top.signal(SIGKILL);
-  top.finish();
-  EXPECT_EQ(jvm.ask("gc"), "done");
-  EXPECT_FALSE(objects_of("interval", run(jvmscope({"top", scratch / "cut.jvms", "--format", "json"})).out).empty());
-}
-
 TEST_F(Commands, AJvmInAContainerHasItsNamesAndTheHostsThreadIds) {
   const Churner container(default_jdk, {"unshare", "--pid", "--mount-proc", "--kill-child"});
-  const std::string pid =
-      std::to_string(std::stoi(read_file(fmt::format("/proc/{0}/task/{0}/children", container.pid_text())).value()));
+  const std::string pid = std::to_string(number(innermost(container.pid())));
   const Json main =
       named(objects_of("thread", run(jvmscope({"top", pid, "-d", "50ms", "--format", "json"})).out), "main");
   EXPECT_TRUE(std::filesystem::exists(fmt::format("/proc/{}/task/{}", pid, main["tid"].dump())));

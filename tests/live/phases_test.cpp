@@ -4,14 +4,13 @@
 
 #include <fstream>
 
+#include "tests/support/linked_jdk.hpp"
 #include "tests/support/safepoint_log.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/watch.hpp"
 
 namespace jvmscope::tests {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Collector {
   Jdk jdk;
@@ -198,17 +197,10 @@ TEST(Shenandoah, AThreadThatOutrunsItHasStallsAsLongAsItWasStopped) {
   EXPECT_LE(stalled_ns, share_of(main, {"safepoint", "runqueue"}) * total_ns(main) * 1.05);
 }
 
-/// A JDK of links to the real one, but for its launcher and its libjvm.so, which the test may then cut down.
+/// A JDK whose libjvm.so the test cuts down.
 class Tiers : public testing::Test {
  protected:
-  void SetUp() override {
-    REQUIRE_ROOT();
-    ASSERT_EQ(run({"cp", "--recursive", "--symbolic-link", default_jdk.home(), scratch / "jdk"}).status, 0);
-    for (const char* file : {"bin/java", "lib/libjli.so", "lib/server/libjvm.so"}) {
-      fs::remove(scratch.path() / "jdk" / file);
-      fs::copy(default_jdk.home() / file, scratch.path() / "jdk" / file);
-    }
-  }
+  void SetUp() override { REQUIRE_ROOT(); }
 
   void objcopy(const Arguments& arguments) { ASSERT_EQ(run(Arguments{"objcopy"} + arguments).status, 0); }
   void strip_all() {
@@ -217,11 +209,9 @@ class Tiers : public testing::Test {
 
   /// The GC pauses, after checking the tier and that every safepoint is the log's.
   std::vector<Json> collections_in_tier(const std::string& tier) {
-    Arguments command = default_jdk.java(
+    Child jvm(jdk.java(
         Arguments{"-XX:+UseParallelGC", "-Xmx96m", "-Xmn24m"} + safepoint_log_flags(default_jdk, scratch / "gc.log"),
-        {"Churn"});
-    command.front() = scratch / "jdk/bin/java";
-    Child jvm(command);
+        {"Churn"}));
     jvm.await_out("ready\n");
     Watch gc("gc", jvm);
     const size_t earlier = read_safepoint_log(scratch / "gc.log").size();
@@ -247,7 +237,8 @@ class Tiers : public testing::Test {
   }
 
   Scratch scratch;
-  const std::string libjvm = scratch / "jdk/lib/server/libjvm.so";
+  LinkedJdk jdk;
+  const std::string libjvm = jdk.libjvm();
 };
 
 TEST_F(Tiers, WithNeitherProbesNorSymbolsPausesComeFromCounters) {
@@ -291,9 +282,7 @@ TEST_F(Tiers, ADebugFileIsFoundByBuildIdInTheJvmsOwnRoot) {
       R"(id=$(readelf -n "$0/symbols" 2>/dev/null | sed -n 's/.*Build ID: //p') && mkdir -p /usr/lib/debug &&
       mount -t tmpfs none /usr/lib/debug && folder=/usr/lib/debug/.build-id/$(echo "$id" | cut -c-2) && mkdir -p "$folder" &&
       cp "$0/symbols" "$folder/$(echo "$id" | cut -c3-).debug" && exec "$@")";
-  Arguments command = default_jdk.java({}, {"Churn"});
-  command.front() = scratch / "jdk/bin/java";
-  Child jvm(Arguments{"unshare", "--mount", "sh", "-c", script, scratch.path()} + command);
+  Child jvm(Arguments{"unshare", "--mount", "sh", "-c", script, scratch.path()} + jdk.java({}, {"Churn"}));
   jvm.await_out("ready\n");
   EXPECT_EQ(objects_of("jvm", Watch("gc", jvm).stop()).at(0)["tier"], "symbols");
 }

@@ -22,6 +22,10 @@ std::ostream& operator<<(std::ostream& out, const Jdk& jdk) {
   return out << "jdk" << jdk.release;
 }
 
+std::string native_target(std::string_view name) {
+  return std::filesystem::path(JVMSCOPE_WORKLOADS).parent_path() / "targets" / name;
+}
+
 bool under_ci() {
   const char* value = std::getenv("CI");
   return value != nullptr && std::string_view(value) == "true";

@@ -26,6 +26,9 @@ inline constexpr std::array all_jdks{Jdk{8}, Jdk{11}, Jdk{17}, Jdk{21}, Jdk{25}}
 
 std::ostream& operator<<(std::ostream& out, const Jdk& jdk);
 
+/// The path of a program or library of tests/targets.
+std::string native_target(std::string_view name);
+
 bool under_ci();
 
 }  // namespace jvmscope::tests

@@ -5,6 +5,7 @@
 
 #include "userspace/capture/jvm_target.hpp"
 #include "userspace/capture/requirements.hpp"
+#include "userspace/capture/sampling/perf_events.hpp"
 
 namespace jvmscope::capture {
 namespace {
@@ -29,6 +30,11 @@ bool kernel_has_member(const char* structure, std::string_view member) {
     if (btf__name_by_offset(types.get(), candidate.name_off) == member) return true;
   }
   return false;
+}
+
+Outcome check_perf_events() {
+  if (open_perf_event(cpu_clock_event(std::chrono::seconds(1)), -1, 0)) return "stacks can be sampled";
+  return fail_errno("no stacks can be sampled{}", advice_on_refusal());
 }
 
 Outcome check_pauses(const records::Jvm& jvm) {
@@ -77,6 +83,7 @@ Diagnosis diagnose(const std::vector<Pid>& jvms) {
       {"kernel types", described(check_btf(), fmt::format("Linux {} has BTF", system.release))},
       {"thread states", described(kernel, "the scheduler programs load and attach")},
       {"probes", described(check_uprobes(), "the kernel has uprobes")},
+      {"perf events", check_perf_events()},
       {"CPU quotas",
        only_if(kernel_has_member("cfs_rq", "throttled_clock_pelt"), "throttling is told from waiting for a CPU",
                "throttling, if any, is shown as waiting for a CPU: update the kernel")},
