@@ -3,7 +3,6 @@
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
 #include <gelf.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -17,13 +16,12 @@ constexpr size_t max_name_length = 1024;
 constexpr size_t max_probe_sites = 10'000;  // HotSpot has 600.
 constexpr size_t max_sites_of_a_probe = 64;
 
-/// Null for a file that counts its sections or segments outside its header. Only object files do, and libelf would
-/// allocate for as many as a sparse file cares to claim.
+/// Null for a file that has no sections, or counts them or its segments outside its header. The libraries would then
+/// allocate as much as a sparse file cares to claim.
 Elf* begin_elf(const Descriptor& file) {
   Elf64_Ehdr header{};
   if (pread(file.get(), &header, sizeof header, 0) != sizeof header) return nullptr;
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phnum == PN_XNUM) return nullptr;
-  if (header.e_shnum == 0 && header.e_shoff != 0) return nullptr;
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phnum == PN_XNUM || header.e_shnum == 0) return nullptr;
   elf_version(EV_CURRENT);
   // Read and not mapped: the owner of a mapped file could cut it short, and end us with SIGBUS.
   return elf_begin(file.get(), ELF_C_READ, nullptr);
@@ -44,37 +42,17 @@ std::string_view string_at(Elf* elf, size_t section, size_t offset) {
   const bool has_strings = gelf_getshdr(table, &header) != nullptr && header.sh_type == SHT_STRTAB;
   const Elf_Data* data = has_strings ? elf_getdata(table, nullptr) : nullptr;
   if (data == nullptr || data->d_buf == nullptr || offset >= data->d_size) return {};
-  const char* start = static_cast<const char*>(data->d_buf) + offset;
-  return {start, strnlen(start, std::min(data->d_size - offset, max_name_length))};
+  const std::string_view rest(static_cast<const char*>(data->d_buf) + offset, data->d_size - offset);
+  return rest.ends_with('\0') ? rest.substr(0, strnlen(rest.data(), max_name_length)) : "";
 }
 
 bool holds_symbols(const GElf_Shdr& header) {
   return header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
 }
 
-/// The size of all that libelf and libdw will read into memory. A compressed table could be of any.
-uint64_t measure_tables(Elf* elf, const Descriptor& file) {
-  uint64_t total = 0;
-  const auto add = [&](const GElf_Shdr& header) {
-    total +=
-        (header.sh_flags & SHF_COMPRESSED) != 0 ? max_table_bytes + 1 : std::min(header.sh_size, max_table_bytes + 1);
-  };
-  for_each_section(elf, [&](Elf_Scn*, const GElf_Shdr& header) {
-    if (holds_symbols(header) || header.sh_type == SHT_NOTE || header.sh_type == SHT_STRTAB) add(header);
-  });
-  size_t names = 0;
-  if (total > max_table_bytes || elf_getshdrstrndx(elf, &names) != 0) return total;
-
-  bool has_unwind_table = false;
-  for_each_section(elf, [&](Elf_Scn*, const GElf_Shdr& header) {
-    const std::string_view name = string_at(elf, names, header.sh_name);
-    has_unwind_table |= name == ".eh_frame";
-    const bool is_read = name.starts_with(".eh_frame") || name == ".gnu_debuglink";
-    if (is_read && header.sh_type != SHT_NOBITS) add(header);
-  });
-  // Without that section, the libraries go by segments, and read to the end of the file.
-  struct stat status{};
-  return has_unwind_table || fstat(file.get(), &status) != 0 ? total : total + status.st_size;
+/// What reading a section will take. A compressed one could take anything.
+uint64_t cost_of(const GElf_Shdr& header) {
+  return (header.sh_flags & SHF_COMPRESSED) != 0 ? max_table_bytes + 1 : std::min(header.sh_size, max_table_bytes + 1);
 }
 
 }  // namespace
@@ -85,14 +63,16 @@ Result<ElfFile> ElfFile::open(Descriptor file) {
   ElfFile opened(std::move(file));
   Elf* elf = opened.elf_.get();
   size_t segment_count = 0;
-  if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &segment_count) != 0) return fail("not a 64-bit ELF file");
+  if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &segment_count) != 0 || elf_nextscn(elf, nullptr) == nullptr) {
+    return fail("not a 64-bit ELF file with sections");
+  }
 
   GElf_Phdr segment;
   for (int i = 0; std::cmp_less(i, segment_count) && gelf_getphdr(elf, i, &segment) != nullptr; ++i) {
     if (segment.p_type == PT_LOAD) opened.segments_.push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz});
   }
 
-  opened.table_bytes_ = measure_tables(elf, opened.file_);
+  opened.measure_tables();
   if (opened.table_bytes_ > max_table_bytes) return fail("its tables are larger than {} MiB", max_table_bytes >> 20);
   for_each_section(elf, [&](Elf_Scn* section, const GElf_Shdr& header) {
     if (holds_symbols(header)) opened.read_symbols(section, header.sh_link);
@@ -100,6 +80,27 @@ Result<ElfFile> ElfFile::open(Descriptor file) {
     if (header.sh_type == SHT_NOTE) opened.read_probes(section);
   });
   return opened;
+}
+
+void ElfFile::measure_tables() {
+  for_each_section(elf_.get(), [&](Elf_Scn*, const GElf_Shdr& header) {
+    if (holds_symbols(header) || header.sh_type == SHT_NOTE || header.sh_type == SHT_STRTAB)
+      table_bytes_ += cost_of(header);
+  });
+  size_t names = 0;
+  if (table_bytes_ > max_table_bytes || elf_getshdrstrndx(elf_.get(), &names) != 0) return;
+  for_each_section(elf_.get(), [&](Elf_Scn*, const GElf_Shdr& header) {
+    const std::string_view name = string_at(elf_.get(), names, header.sh_name);
+    has_unwind_section_ |= name == ".eh_frame";
+    has_debug_link_ |= name == ".gnu_debuglink";
+    const bool is_read = name.starts_with(".eh_frame") || name == ".gnu_debuglink";
+    if (is_read && header.sh_type != SHT_NOBITS) table_bytes_ += cost_of(header);
+  });
+}
+
+// Without the section libdw would go by segments, and read the whole file.
+ElfFile::UnwindTable ElfFile::unwind_table() const {
+  return {has_unwind_section_ ? dwarf_getcfi_elf(elf_.get()) : nullptr, dwarf_cfi_end};
 }
 
 void ElfFile::read_symbols(Elf_Scn* section, size_t names) {
@@ -165,7 +166,8 @@ ElfFile::DebugIdentity ElfFile::debug_identity() const {
   if (const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id); size > 0) {
     identity.build_id = fmt::format("{:02x}", fmt::join(std::span(static_cast<const uint8_t*>(id), size), ""));
   }
-  if (const char* link = dwelf_elf_gnu_debuglink(elf_.get(), &identity.link_checksum)) identity.link = link;
+  const char* link = has_debug_link_ ? dwelf_elf_gnu_debuglink(elf_.get(), &identity.link_checksum) : nullptr;
+  if (link != nullptr) identity.link = link;
   return identity;
 }
 

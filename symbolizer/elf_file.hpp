@@ -10,6 +10,7 @@
 
 #include "userspace/base/descriptor.hpp"
 
+struct Dwarf_CFI_s;
 struct Elf;
 struct Elf_Scn;
 
@@ -39,7 +40,10 @@ class ElfFile {
   static Result<ElfFile> open(Descriptor file);
 
   const Descriptor& file() const { return file_; }
-  Elf* handle() const { return elf_.get(); }
+
+  /// From .eh_frame, or null. This file must outlive it.
+  using UnwindTable = std::unique_ptr<Dwarf_CFI_s, int (*)(Dwarf_CFI_s*)>;
+  UnwindTable unwind_table() const;
 
   /// How much of the file is, or may come to be, in memory.
   uint64_t table_bytes() const { return table_bytes_; }
@@ -74,6 +78,7 @@ class ElfFile {
 
   explicit ElfFile(Descriptor file);
 
+  void measure_tables();
   void read_symbols(Elf_Scn* section, size_t names);
   void read_probes(Elf_Scn* section);
 
@@ -83,6 +88,8 @@ class ElfFile {
   std::vector<Symbol> symbols_;
   std::multimap<std::string, ProbeSite> probes_;  // By "provider:name".
   bool stripped_ = true;
+  bool has_unwind_section_ = false;
+  bool has_debug_link_ = false;
   uint64_t table_bytes_ = 0;
   std::unique_ptr<ElfFile> debug_file_;
 };

@@ -118,11 +118,11 @@ Result<std::unique_ptr<NativeCode::Library>> NativeCode::open(const Mapping& map
   ElfFile elf = TRY(
       ElfFile::open(TRY(mapping.path == vdso_path ? copy_to_file(memory_, mapping) : open_mapped_file(pid_, mapping))));
   add_debug_symbols(elf, pid_, mapping.path);
-  Dwarf_CFI* table = dwarf_getcfi_elf(elf.handle());
+  ElfFile::UnwindTable table = elf.unwind_table();
   std::vector symbols(elf.symbols().begin(), elf.symbols().end());
   // Of several names for one function the last is taken, and the shortest is the one that people know.
   std::ranges::sort(symbols, {}, [](const auto& symbol) { return std::pair(symbol.address, ~symbol.name.size()); });
-  return std::make_unique<Library>(Library{std::move(elf), {table, dwarf_cfi_end}, std::move(symbols)});
+  return std::make_unique<Library>(Library{std::move(elf), std::move(table), std::move(symbols)});
 }
 
 NativeSite NativeCode::decode(Region& region, Address pc) {

@@ -10,8 +10,6 @@
 #include "symbolizer/stacks/frames.hpp"
 #include "symbolizer/stacks/snapshot.hpp"
 
-struct Dwarf_CFI_s;
-
 namespace jvmscope::symbolizer {
 
 struct NativeSite {
@@ -44,7 +42,7 @@ class NativeCode {
  private:
   struct Library {
     ElfFile elf;
-    std::unique_ptr<Dwarf_CFI_s, int (*)(Dwarf_CFI_s*)> unwind_table;
+    ElfFile::UnwindTable unwind_table;
     std::vector<ElfFile::Symbol> symbols;  // By address.
   };
 

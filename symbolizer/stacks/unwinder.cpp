@@ -27,8 +27,8 @@ Result<ContinuationLayout> find_continuations(const Memory& memory, const Hotspo
 Result<std::unique_ptr<Unwinder>> Unwinder::create(Pid pid, const Memory& memory, const Libjvm& libjvm,
                                                    const Hotspot& jvm) {
   const VmStructs& structs = jvm.structs();
-  std::unique_ptr<Unwinder> made(
-      new Unwinder(pid, memory, libjvm, jvm, TRY(CodeCache::create(memory, libjvm, structs))));
+  CodeCache cache = TRY(CodeCache::create(memory, libjvm, structs));
+  std::unique_ptr<Unwinder> made(new Unwinder(pid, memory, libjvm, jvm, std::move(cache)));
   made->methods_.emplace(TRY(Methods::create(memory, jvm, made->reclamation_, made->frames_)));
   made->sites_.emplace(memory, made->cache_, *made->methods_, made->reclamation_, made->frames_,
                        jvm.flags().is_on("DebugNonSafepoints"));

@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   symbolizer::find_probe_points(*elf);
   symbolizer::find_allocation_points(*elf);
 
-  const std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> table(dwarf_getcfi_elf(elf->handle()), dwarf_cfi_end);
+  const auto table = elf->unwind_table();
   for (const symbolizer::ElfFile::Symbol& symbol : elf->symbols()) {
     symbolizer::function_name(symbol.name);
     Dwarf_Frame* frame = nullptr;

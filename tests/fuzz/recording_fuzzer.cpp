@@ -19,6 +19,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       {"profile", "FILE", "-e", "lock"},
       {"profile", "FILE", "-e", "wall", "--format", "collapsed"},
       {"profile", "FILE", "--format", "pprof"},
+      {"cards", "FILE"},
+      {"numa", "FILE"},
+      {"alloc", "FILE"},
+      {"diff", "FILE", "FILE", "--per", "3,4", "--fail-above", "1%"},
       {"record", "FILE", "--from", "0.1s", "-o", "/dev/null"},
   };
   const jvmscope::records::RecordingHeader header;

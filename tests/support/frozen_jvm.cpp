@@ -5,6 +5,9 @@
 
 #include <csignal>
 
+#include "symbolizer/census/shapes.hpp"
+#include "symbolizer/census/spaces.hpp"
+#include "symbolizer/census/tlabs.hpp"
 #include "symbolizer/gc_counters.hpp"
 #include "symbolizer/stacks/thread_copy.hpp"
 #include "symbolizer/stacks/thread_facts.hpp"
@@ -30,6 +33,24 @@ Libjvm freeze(Child& process) {
   process.signal(SIGSTOP);
   waitpid(number(process.pid()), nullptr, WUNTRACED);
   return Libjvm::open(process.pid(), find_libjvm(read_mappings(process.pid()).value()).value()).value();
+}
+
+Result<> walk_some_objects(const Memory& memory, const Hotspot& jvm) {
+  constexpr int64_t bytes_of_each = 2048;
+  const Spaces spaces = TRY(Spaces::create(memory, jvm));
+  const auto walker = TRY(make_walker(memory, jvm));
+  spaces.collections();
+  for (const Space& space : TRY(spaces.list())) {
+    spaces.top_at(space.bottom);
+    walker->walk({space.bottom, std::min(space.top, space.bottom + bytes_of_each)});
+  }
+  const Tlabs tlabs = TRY(Tlabs::create(memory, jvm));
+  for (const Address thread : TRY(jvm.threads().list(4))) {
+    tlabs.history(thread);
+    const TlabState tlab = TRY(tlabs.read_steady(thread));
+    walker->walk({tlab.start, std::min(tlab.top, tlab.start + bytes_of_each), true});
+  }
+  return {};
 }
 
 }  // namespace
@@ -106,6 +127,10 @@ Result<size_t> read_everything(const FrozenJvm& jvm) {
     pool.committed.read(jvm);
   }
   find_gc_counters(hotspot);
+  for (const HeapSpace& space : find_heap_spaces(jvm, hotspot)) space.read(jvm);
+  if (const auto table = find_card_table(jvm, hotspot))
+    table->cards_of(table->swept.read(jvm).value_or(AddressRange()));
+  walk_some_objects(jvm, hotspot);
 
   const auto unwinder = TRY(Unwinder::create(jvm.process().pid(), jvm, jvm.libjvm(), hotspot));
   const Locks locks = TRY(Locks::create(jvm, hotspot));

@@ -3,8 +3,9 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 
 /**
- * Loads one class after another, for as many seconds as its argument says. They differ only in their names, so each
- * fits exactly where the last was. Each runs on a thread of its own name, and is then unloaded.
+ * Loads one class after another, for as many seconds as its first argument says, and as many milliseconds apart as any
+ * second says. They differ only in their names, so each fits exactly where the last was. Each runs on a thread
+ * of its own name, and is then unloaded.
  */
 public final class Tenants {
   public static final class Tenant00000 implements Runnable {
@@ -42,6 +43,7 @@ public final class Tenants {
     for (int i = 1; System.nanoTime() < end; i++) {
       String name = String.format("Tenant%05d", i);
       host(name, template.replace("Tenant00000", name).getBytes(StandardCharsets.ISO_8859_1));
+      Thread.sleep(arguments.length > 1 ? Long.parseLong(arguments[1]) : 0);
       // Now and then it goes on long enough for some samples to be beyond doubt.
       if (i % 16 < 12) {
         System.gc();

@@ -27,7 +27,8 @@ void describe_flags(const symbolizer::Flags& flags, records::Jvm& jvm) {
 }  // namespace
 
 Result<std::unique_ptr<JvmTarget>> JvmTarget::create(KernelSide& kernel, Pid pid) {
-  std::unique_ptr<JvmTarget> target(new JvmTarget(kernel, pid, TRY(kernel.reserve_jvm())));
+  const JvmIndex index = TRY(kernel.reserve_jvm());
+  std::unique_ptr<JvmTarget> target(new JvmTarget(kernel, pid, index));
   TRY(kernel.adopt(pid, target->index_));
   return target;
 }
@@ -98,8 +99,9 @@ std::optional<std::string_view> JvmTarget::unseen_safepoint() const {
   const int32_t state = address ? memory_.read<int32_t>(*address).value_or(not_synchronized) : not_synchronized;
   // The probe comes before the change of state, so this second look rules out one that has just begun.
   if (state == not_synchronized || !has_seen_none()) return std::nullopt;
-  return state == synchronizing ? "the JVM is still waiting for a thread to reach it: `jvmscope stacks` shows which is running"
-                                : "its operation is still going on: `jvmscope stacks --native` shows the VM thread";
+  return state == synchronizing
+             ? "the JVM is still waiting for a thread to reach it: `jvmscope stacks` shows which is running"
+             : "its operation is still going on: `jvmscope stacks --native` shows the VM thread";
 }
 
 void JvmTarget::describe(records::Jvm& jvm) const {

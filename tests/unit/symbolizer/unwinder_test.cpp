@@ -112,6 +112,17 @@ TEST_P(SavedJvm, GivesInterpretedCompiledAndInlinedFramesWithTheirLines) {
   EXPECT_EQ(unwind().back().name, "java.lang.Thread.run");
 }
 
+TEST_P(SavedJvm, GivesTheSameFramesAfterForgettingThem) {
+  const auto unwinder = new_unwinder();
+  const std::vector<Frame> before = unwind(*unwinder, Clock::now());
+  const size_t bytes = unwinder->cached_bytes();
+  ASSERT_GT(bytes, 1000);
+  EXPECT_THAT(before, testing::Contains(unwinder->forget()[0]));
+  EXPECT_EQ(unwinder->cached_bytes(), 0);
+  EXPECT_EQ(unwind(*unwinder, Clock::now()), before);
+  EXPECT_EQ(unwinder->cached_bytes(), bytes);
+}
+
 TEST_P(SavedJvm, MarksAStackWhoseCopyEndsEarly) {
   const std::vector<Frame> whole = unwind();
   snapshot_.cut = true;
@@ -160,6 +171,15 @@ TEST_P(SavedJvm, SurvivesDamageToItsStackRegistersAndMemory) {
     ASSERT_THAT(frames.size(), testing::AllOf(testing::Gt(0), testing::Le(max_frames + 1)));
     for (; !undo.empty(); undo.pop_back()) *undo.back().first = undo.back().second;
   }
+}
+
+TEST(FrameTables, StopGrowingAtTheirLimitAndKeepWhatTheyHave) {
+  FrameTable table;
+  const auto frame = [](int number) { return Frame{FrameKind::c2, std::string(4000, 'x'), "", number}; };
+  for (int number = 0; number < 20'000; ++number) table.intern(frame(number));
+  EXPECT_LT(table.bytes(), max_cache_bytes + 10'000);
+  EXPECT_EQ(table[table.intern(frame(7))], frame(7));
+  EXPECT_EQ(table[table.intern(frame(19'999))].name, "[unnamed]");
 }
 
 TEST(ClassNames, AreSpelledAsInSourceAndAreTheSameInEveryRun) {
