@@ -10,9 +10,9 @@
 namespace jvmscope::analysis {
 namespace {
 
-constexpr size_t most_calls = 120'000;
-constexpr size_t most_name_bytes = 1'500'000;
-constexpr size_t most_cells = 100'000;
+constexpr size_t most_calls = 100'000;
+constexpr size_t most_name_bytes = 1'200'000;
+constexpr size_t most_cells = 80'000;
 
 Flames::Kind kind_of(const records::Frame& frame) {
   if (records::is_java(frame)) return Flames::Kind::java;
@@ -92,13 +92,19 @@ void Flames::prune(size_t max_calls, size_t max_name_bytes) {
   std::vector<bool> kept(calls.size());
   kept[0] = true;
   size_t name_bytes = 0;
-  for (const uint32_t call : ranked | std::views::drop(1)) {
-    if (pruned.calls.size() >= max_calls || name_bytes >= max_name_bytes) break;
+  const auto keep = [&](uint32_t call, uint32_t new_caller) {
     const Frame& frame = frames[calls[call].frame];
     const size_t known_frames = pruned.frames.size();
-    renumbered[call] = pruned.call_from(renumbered[calls[call].caller], pruned.frame_named(frame.name, frame.kind));
+    renumbered[call] = pruned.call_from(new_caller, pruned.frame_named(frame.name, frame.kind));
     if (pruned.frames.size() > known_frames) name_bytes += frame.name.size();
     kept[call] = true;
+  };
+  const auto has_room = [&](size_t thirds) {
+    return pruned.calls.size() * 3 < max_calls * thirds && name_bytes * 3 < max_name_bytes * thirds;
+  };
+  const size_t thirds_for_whole_stacks = calls.size() <= max_calls ? 3 : 2;
+  for (const uint32_t call : ranked | std::views::drop(1)) {
+    if (has_room(thirds_for_whole_stacks)) keep(call, renumbered[calls[call].caller]);
   }
   for (uint32_t call = 1; call < calls.size(); ++call) {
     const uint32_t caller = calls[call].caller;
@@ -106,6 +112,13 @@ void Flames::prune(size_t max_calls, size_t max_name_bytes) {
     renumbered[call] = kept[caller]
                            ? pruned.call_from(renumbered[caller], pruned.frame_named("[small calls]", Kind::marker))
                            : renumbered[caller];
+  }
+  std::vector<bool> is_leaf(calls.size());
+  for (const auto& [name, event] : events) {
+    for (const auto& cell : event.samples.cells()) is_leaf[cell.key] = true;
+  }
+  for (const uint32_t call : ranked) {
+    if (is_leaf[call] && !kept[call] && has_room(3)) keep(call, renumbered[call]);
   }
   for (auto& [name, event] : events) event.samples.rekey([&](uint32_t call) { return renumbered[call]; });
   pruned.events = std::move(events);

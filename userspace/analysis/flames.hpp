@@ -34,6 +34,7 @@ class Flames {
            const std::string& group);
 
   /// Keeps a `share` of what it would of a JVM alone. The lightest calls that do not fit become "[small calls]".
+  /// Below that, a stack keeps its last frame while there is room, so that a method keeps its own weight.
   void finish(double share);
 
   /// Leaves out the parts of generated names that differ from run to run.

@@ -16,7 +16,8 @@ ProfileQuery lock_query() {
 
 }  // namespace
 
-JvmHistory::JvmHistory() : samples_(lock_query()) {
+JvmHistory::JvmHistory(bool is_compared) : needs_totals_(is_compared), samples_(lock_query()) {
+  flames.has_stable_names = is_compared;
   samples_.on_sample = std::bind_front(&JvmHistory::add_stack, this);
 }
 
@@ -40,7 +41,10 @@ void JvmHistory::add(const records::Record& record) {
   }
   if (record.pause().has_collection() || record.has_concurrent()) add_collection(now_ns, record);
   statistics.add(record);
-  totals_.add(record);
+  needs_totals_ |= record.has_census();
+  // Totals double the time that a report takes, and a census that has not begun in a minute is not coming.
+  if (!needs_totals_ && Duration(now_ns) > std::chrono::minutes(1)) totals_.reset();
+  if (totals_) totals_->add(record);
   if (pid == 0) return;  // A log has none of the rest.
   cards.add(record);
   pause_counters.add(record);
@@ -128,7 +132,7 @@ void JvmHistory::finish(double share) {
   threads.finish(share);
   flames.finish(share);
   statistics.finish();
-  totals = totals_.finish();
+  if (totals_ && needs_totals_) totals = totals_->finish();
   locks = samples_.finish();
 }
 

@@ -30,7 +30,7 @@ class JvmHistory {
   /// The keys of `flows`. Those of the process's counters follow.
   enum Flow : uint32_t { allocated_by_threads, allocated_between_collections, first_counter };
 
-  JvmHistory();
+  explicit JvmHistory(bool is_compared);
   JvmHistory(const JvmHistory&) = delete;
   JvmHistory& operator=(const JvmHistory&) = delete;
 
@@ -50,7 +50,7 @@ class JvmHistory {
   Flames flames;
 
   GcStatistics statistics;
-  RunTotals totals;
+  RunTotals totals;  // Of a run that is compared, or has a census.
   Profile locks;
   CardStatistics cards;
   PauseCounterTotals pause_counters;
@@ -64,7 +64,8 @@ class JvmHistory {
   void add_stack(const std::string& event, int64_t age_ns, const Profile& profile, const Profile::Row& row);
 
   ThreadActivity activity_;
-  RunTotalsBuilder totals_;
+  bool needs_totals_;
+  std::optional<RunTotalsBuilder> totals_{std::in_place};
   ProfileBuilder samples_;
   std::vector<size_t> pools_of_sampled_;  // By the profile's number for a thread.
   HeapFlow heap_flow_;

@@ -7,9 +7,9 @@
 namespace jvmscope::analysis {
 namespace {
 
-constexpr size_t most_entries = 40'000;
+constexpr size_t most_entries = 30'000;
 constexpr size_t most_kinds = 256;
-constexpr size_t most_detail_bytes = 900'000;
+constexpr size_t most_detail_bytes = 600'000;
 
 // A pause's words take room too.
 size_t weight_of(const records::Record& record) {

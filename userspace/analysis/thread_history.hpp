@@ -34,8 +34,8 @@ class ThreadHistory {
   Slots by_thread{max_thread_cells};
 
  private:
-  static constexpr size_t max_pool_cells = 40'000;
-  static constexpr size_t max_thread_cells = 50'000;
+  static constexpr size_t max_pool_cells = 30'000;
+  static constexpr size_t max_thread_cells = 40'000;
 
   struct Living {
     std::shared_ptr<const records::ThreadIdentity> identity;

@@ -105,7 +105,8 @@ class Profile final : public Command {
     JvmRoster roster;
     analysis::ProfileBuilder builder(query_);
     const auto take = [&](const records::Record& record) {
-      roster.add(record, output);
+      if (const records::Process* jvm = roster.add(record, output); jvm != nullptr && record.has_description())
+        mains_.insert(jvm->jvm().main());
       builder.add(record);
     };
     TRY(session.run(take, [&] { return output.flush(); }));
@@ -186,7 +187,7 @@ class Profile final : public Command {
   std::string flame_graph(const analysis::Profile& profile) const {
     const analysis::Flames flames = analysis::flames_of(profile, style_.threads);
     view::Report page;
-    page.title = fmt::format("Profile of {}", profile.event);
+    page.title = fmt::to_string(fmt::join(mains_, ", "));
     page.flames = &flames;
     return render::html_page(page);
   }
@@ -208,6 +209,7 @@ class Profile final : public Command {
   OutputOptions output_;
   ProfileQuery query_;
   render::CollapsedStyle style_;
+  std::set<std::string> mains_;
   std::string interval_;
   std::string file_;
   std::optional<size_t> rows_;

@@ -130,9 +130,7 @@ class Report final : public Command {
         left_out.insert(key);
         return;
       }
-      analysis::JvmHistory& history = histories[key];
-      history.flames.has_stable_names = compares_;
-      history.add(record);
+      histories.try_emplace(key, compares_).first->second.add(record);
     }));
     for (auto& [key, history] : histories)
       history.statistics.has_gaps = std::ranges::any_of(page_.losses, &records::Loss::hides_pauses);

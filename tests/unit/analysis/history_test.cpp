@@ -57,7 +57,7 @@ TEST(PauseHistory, OfTooManyKeepsTheCountTheTotalAndTheLongestNeighbours) {
     history.add(i * millisecond, record, {});
   }
   history.finish(1);
-  EXPECT_LE(history.entries.size(), 40'001);
+  EXPECT_LE(history.entries.size(), 30'001);
   int64_t count = 0;
   for (const PauseHistory::Entry& entry : history.entries) {
     count += entry.count;
@@ -110,7 +110,7 @@ TEST(Flames, FoldTheLightestCallsAndKeepTheirWeight) {
   double total = 0;
   for (const auto& cell : flames.events.at("cpu").samples.cells()) {
     const Flames::Call& call = flames.calls.at(cell.key);
-    EXPECT_EQ(flames.frames.at(flames.calls.at(call.caller).frame).name, "main");
+    EXPECT_THAT(flames.frames.at(flames.calls.at(call.caller).frame).name, testing::AnyOf("main", "[small calls]"));
     total += weights[flames.frames.at(call.frame).name] = cell.amounts[0];
   }
   EXPECT_EQ(weights["callee900"], 5000);

@@ -50,9 +50,10 @@ export function legend(entries: [colour: string, name: string][]): HTMLElement {
   return el("p", { class: "legend" }, ...entries.map(([colour, name]) => el("span", {}, swatch(colour), name)));
 }
 
-/** jvmscope's own prose, in which backticks mark commands. */
+/** jvmscope's own prose. Commands, which it puts in backticks, and the JVM's flags are set as code. */
 export function prose(text: string): Child[] {
-  return text.split("`").map((part, index) => (index % 2 === 1 ? el("code", {}, part) : part));
+  const parts = text.split(/(`[^`]+`|(?<!\S)-X[\w:+=-]*\w)/);
+  return parts.map((part, index) => (index % 2 === 1 ? el("code", {}, part.replaceAll("`", "")) : part));
 }
 
 export function section(id: string, title: string, ...children: Child[]): HTMLElement {

@@ -88,6 +88,14 @@ export class FlameGraph {
 
   highlight(matches: ((frame: Frame) => boolean) | undefined): void {
     this.matches = matches;
+    const widest = this.rows
+      .flat()
+      .filter(({ call }) => matches?.(call.frame))
+      .sort((a, b) => b.width - a.width)[0];
+    const top = (widest?.call.depth ?? 0) * rowHeight;
+    const { scrollTop, clientHeight } = this.view;
+    if (widest && (top < scrollTop || top + rowHeight > scrollTop + clientHeight))
+      this.view.scrollTop = top - clientHeight / 2;
     this.paint();
   }
 

@@ -47,6 +47,10 @@ export const date = (clock: Clock, time: number): string => isoTime(clock, time)
 /** As exact as it takes to tell apart times that are `step` apart. */
 export function moment(clock: Clock, time: number, step = 1): string {
   if (clock.kind === "none") return `#${count(time / 1e6)}`;
+  if (clock.kind === "uptime" && step >= 600e6) {
+    const minutes = Math.round((clock.origin + time) / 60e6);
+    return `${Math.floor(minutes / 60)}h${minutes % 60 === 0 ? "" : `${minutes % 60}m`}`;
+  }
   if (clock.kind === "uptime") return `${((clock.origin + time) / 1e6).toFixed(step < 1e5 ? 3 : step < 1e6 ? 1 : 0)}s`;
   const text = isoTime(clock, time);
   if (step >= 3 * 3_600e6) return text.slice(5, 16).replace("T", " ");

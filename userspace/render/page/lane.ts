@@ -114,7 +114,7 @@ export class Lanes {
 
   /** `showsTime` puts the axis's labels above it. */
   add(spec: LaneSpec, showsTime = false): void {
-    const keys = spec.lines.length > 1 && spec.lines[0]?.style !== "stack" ? spec.lines : [];
+    const keys = spec.lines.filter(({ name, style }) => name !== "" && style !== "stack");
     const label = el(
       "div",
       { class: "lane-label" },

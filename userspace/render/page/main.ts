@@ -32,7 +32,11 @@ function differencePage(report: Report, { findings, id, title, tables }: NonNull
     title: report.title,
     facts: [`before: ${factsOf(before).join(", ")}`, `after: ${factsOf(after).join(", ")}`],
     content: [
-      findingsSection(findings, "No total rose notably, and the second run has no finding that the first lacks.", () => undefined),
+      findingsSection(
+        findings,
+        "No total rose notably, and the second run has no finding that the first lacks.",
+        () => undefined,
+      ),
       tables.length > 0 && section(id, title, el("div", { class: "cards" }, ...tables.map(viewTable))),
       profileSection(differencesOf(before.flames, after.flames)),
     ],

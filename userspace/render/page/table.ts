@@ -45,7 +45,7 @@ export class DataTable {
   private readonly headings: HTMLElement[];
   private readonly footer = el("div", { class: "table-footer" });
   private readonly filterBox = searchBox("Filter", () => this.draw());
-  private readonly more = button("", () => this.showMore(), { class: "link" });
+  private readonly more = button("Show more", () => this.showMore(), { class: "link" });
   private readonly note = el("span");
   private rows: Row[] = [];
   private limit = firstRows;
@@ -68,7 +68,7 @@ export class DataTable {
     fill(this.footer, this.more, this.note);
     this.element = el(
       "div",
-      { class: columns.length > 6 ? "card wide" : "card" },
+      { class: columns.length > 6 ? "card wide" : columns.length < 5 ? "card few" : "card" },
       el("div", { class: "card-head" }, title !== "" && el("h3", {}, title), ...controls, this.filterBox),
       el(
         "div",
@@ -112,7 +112,6 @@ export class DataTable {
     fill(this.body, ...rows.slice(0, shown).flatMap((row) => this.drawRow(row)));
     this.filterBox.hidden = wanted === "" && this.rows.length <= 2 * firstRows;
     this.more.hidden = shown === rows.length;
-    this.more.textContent = `Show more of ${count(rows.length)}`;
     this.footer.hidden = this.more.hidden && this.note.textContent === "";
   }
 

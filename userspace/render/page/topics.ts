@@ -54,11 +54,9 @@ function classTable(run: Run, profiles: ProfileSource, event: "lock" | "alloc"):
       return (lastOfKind(frames, "class") ?? "(others)") + (owner === undefined ? "" : `, held by ${owner}`);
     });
     table.show(
-      classes
-        .slice(0, mostRows)
-        .map(([name, totals]) => ({
-          cells: [{ text: name }, figure(totals.weight, isLock ? duration : bytes), shareBar(totals.shareOf(all))],
-        })),
+      classes.slice(0, mostRows).map(([name, totals]) => ({
+        cells: [{ text: name }, figure(totals.weight, isLock ? duration : bytes), shareBar(totals.shareOf(all))],
+      })),
       "These are estimates, from samples.",
     );
   });
