@@ -13,6 +13,9 @@ constexpr std::array argument_registers{"rdi", "rsi", "rdx"};
 constexpr uint8_t nop = 0x90;
 constexpr uint64_t max_function_bytes = 1 << 16;
 
+// Threads::remove calls it, and is itself inlined in some builds.
+constexpr std::string_view thread_removal = "_ZN13ThreadService13remove_threadEP10JavaThread";
+
 class Finder {
  public:
   Finder(const ElfFile& libjvm, ProbePoints& points) : libjvm_(libjvm), points_(points) {}
@@ -119,15 +122,37 @@ void find_phases(Finder& find) {
   find.function(pacing, "_ZN15ShenandoahPacer4waitE");
 }
 
+// These come after G1 has released its allocation regions, and before it frees any. False unless both kinds are found.
+bool find_g1_evacuations(Finder& find, Moment moment) {
+  const bool young = find.function(moment, "_ZN15G1CollectionSet31finalize_initial_collection_setE") ||
+                     find.function(moment, "_ZN15G1CollectionSet19finalize_young_partE") ||
+                     find.function(moment, "_ZN17G1CollectorPolicy13finalize_csetE");
+  const bool full = find.function(moment, "_ZN15G1FullCollector7collectE") ||
+                    find.function(moment, "_ZN11G1MarkSweep19invoke_at_safepointE");
+  return young && full;
+}
+
+// These tell JFR, and are called even if it is off. JDK 8 has the second name of each.
+std::vector<ProbePoints::Site> find_slow_allocations(const ElfFile& libjvm, Moment in_new_tlab, Moment outside_tlab) {
+  ProbePoints points;
+  Finder find(libjvm, points);
+  find.function(in_new_tlab, "_ZN11AllocTracer27send_allocation_in_new_tlabE");
+  find.function(in_new_tlab, "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE");
+  find.function(outside_tlab, "_ZN11AllocTracer28send_allocation_outside_tlabE");
+  find.function(outside_tlab, "_ZN11AllocTracer34send_allocation_outside_tlab_eventE");
+  // The kernel emulates the `push` that follows an `endbr64`, but would step through that, at four times the cost.
+  constexpr uint32_t endbr64 = 0xFA1E0FF3;
+  for (ProbePoints::Site& site : points.sites) {
+    uint32_t code = 0;
+    const bool read = pread(libjvm.file().get(), &code, sizeof code, static_cast<off_t>(site.file_offset)) > 0;
+    if (read && code == endbr64) site.file_offset += sizeof code;
+  }
+  return points.sites;
+}
+
 void find_g1(Finder& find, ProbePoints& points) {
   using enum Moment;
-  // These come after G1 has released its allocation regions, and before it frees any.
-  for (const char* prefix : {"_ZN15G1CollectionSet31finalize_initial_collection_setE",
-                             "_ZN15G1CollectionSet19finalize_young_partE", "_ZN17G1CollectorPolicy13finalize_csetE"}) {
-    if (find.function(heap_counted, prefix)) break;
-  }
-  find.function(heap_counted, "_ZN15G1FullCollector7collectE");
-  find.function(heap_counted, "_ZN11G1MarkSweep19invoke_at_safepointE");
+  find_g1_evacuations(find, heap_counted);
 
   // JDK 8, whose `print` takes the pause's time, calls it only when it logs.
   const bool prints_on_request = find.has_function("_ZN14G1GCPhaseTimes5printEd");
@@ -168,27 +193,28 @@ ProbePoints find_probe_points(const ElfFile& libjvm) {
   } else {
     points = {};
   }
-  // Threads::remove calls it, and is itself inlined in some builds.
-  find.function(Moment::thread_exit, "_ZN13ThreadService13remove_threadEP10JavaThread", 0);
+  find.function(Moment::thread_exit, thread_removal, 0);
   return points;
 }
 
-// These tell JFR, and are called even if it is off. JDK 8 has the second name of each.
 std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm) {
+  return find_slow_allocations(libjvm, Moment::allocation, Moment::allocation);
+}
+
+Result<std::vector<ProbePoints::Site>> find_census_points(const ElfFile& libjvm, Collector collector) {
+  using enum Moment;
   ProbePoints points;
   Finder find(libjvm, points);
-  for (const char* prefix :
-       {"_ZN11AllocTracer27send_allocation_in_new_tlabE", "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE",
-        "_ZN11AllocTracer28send_allocation_outside_tlabE", "_ZN11AllocTracer34send_allocation_outside_tlab_eventE"}) {
-    find.function(Moment::allocation, prefix);
-  }
-  // The kernel emulates the `push` that follows an `endbr64`, but would step through that, at four times the cost.
-  constexpr uint32_t endbr64 = 0xFA1E0FF3;
-  for (ProbePoints::Site& site : points.sites) {
-    uint32_t code = 0;
-    const bool read = pread(libjvm.file().get(), &code, sizeof code, static_cast<off_t>(site.file_offset)) > 0;
-    if (read && code == endbr64) site.file_offset += sizeof code;
-  }
+  points.sites = find_slow_allocations(libjvm, tlab_taken, tlab_bypassed);
+  const bool sees_collections = collector == Collector::g1
+                                    ? find_g1_evacuations(find, evacuation)
+                                    : find.function(heap_made_parsable, "_ZN13CollectedHeap18ensure_parsabilityEb", 1);
+  find.function(jvm_ending, "_Z11before_exitP10JavaThread");
+  if (!points.has(tlab_taken) || !points.has(tlab_bypassed) || !sees_collections ||
+      !find.function(tlab_given_up, thread_removal, 0))
+    return fail("this libjvm.so lacks the symbols for it, which --since-gc and --heap do without");
+  if (find.has_function("_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandlem"))
+    return fail("a JDK 8 without Flight Recorder does not say where it puts objects, but --since-gc and --heap work");
   return points.sites;
 }
 

@@ -14,6 +14,14 @@ enum class Moment {
   thread_exit,  // The JavaThread, after its last allocation.
   allocation,   // The class of an object that did not fit in its TLAB.
 
+  // Those of a census.
+  tlab_taken,  // The class, the object, and the size of the TLAB or of the object, in their registers.
+  tlab_bypassed,
+  tlab_given_up,  // As for thread_exit.
+  jvm_ending,
+  evacuation,          // G1 has retired the TLABs, and has not yet moved anything.
+  heap_made_parsable,  // Whether the TLABs are about to be retired.
+
   pause_name,  // A name, as for the two beginnings.
   phase_end,
   phase_begin,
@@ -75,6 +83,9 @@ ProbePoints find_probe_points(const ElfFile& libjvm);
 
 /// Those of Moment::allocation, which only profiles need. None if the build has no symbols.
 std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm);
+
+/// Fails, and says why, if the build lacks one that a census cannot do without.
+Result<std::vector<ProbePoints::Site>> find_census_points(const ElfFile& libjvm, Collector collector);
 
 /// The ends of the function in which one GC thread scans its share of the card table. None if the build has no symbols.
 std::vector<ProbePoints::Site> find_card_scan_points(const ElfFile& libjvm, Collector collector);

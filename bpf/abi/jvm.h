@@ -3,6 +3,7 @@
 
 #include "bpf/abi/java_layout.h"
 #include "bpf/abi/pause_events.h"
+#include "bpf/abi/tlabs.h"
 
 enum {
   MAX_JVMS = 256,
@@ -35,6 +36,8 @@ struct jvm_context {
   __u64 concurrent_cpu_ns;  // What the JVM's own threads have used outside safepoints.
   __u64 g1_timer;           // Set during a young pause of G1.
   __u64 g1_heap_root_times;
+
+  struct counted_jvm counted;
 
   struct safepoint_event safepoint;  // The one in progress.
   struct worker_times_event worker_times;

@@ -24,6 +24,12 @@ T load(const std::byte* bytes) {
   return value;
 }
 
+// A young collection overwrites a compact header with the address of the copy. A full one leaves the class in place,
+// in bits that no address has.
+bool is_forwarded(uint64_t mark) {
+  return (mark & (~uint64_t{0} << 47 | forwarded)) == forwarded;
+}
+
 bool is_sane(const Shape& shape) {
   if (shape.fixed_bytes < word_size || shape.element_shift > 3) return false;
   return shape.kind == Shape::Kind::array ? shape.size_field <= header_bytes - sizeof(uint32_t)
@@ -79,7 +85,7 @@ uint64_t ObjectWalker::walk_window(const Stretch& stretch, Address start, uint64
   while (offset < headers_end) {
     const std::byte* const header = window + offset;
     auto word = load<uint64_t>(header + layout.klass_offset);
-    if (layout.klass_offset == 0 && (word & forwarded) == forwarded) [[unlikely]]
+    if (layout.klass_offset == 0 && is_forwarded(word)) [[unlikely]]
       word = class_word_of_copy(word).value_or(0);
     const uint64_t key = word >> layout.klass_position & layout.klass_mask;
     const Recent& cached = recent[recent_index(key)];
@@ -121,10 +127,9 @@ bool ObjectWalker::is_filler(const Shape& shape, const Stretch& stretch, Address
   return stretch.least_filler != UINT64_MAX && load<uint64_t>(header) == stub_filler_mark;
 }
 
-// A compact header holds the class, and a collector that copies the object overwrites it with the copy's address.
 std::optional<uint64_t> ObjectWalker::class_word_of_copy(uint64_t mark) const {
   const auto word = memory_.read<uint64_t>({mark & ~forwarded});
-  return word && (*word & forwarded) != forwarded ? std::optional(*word) : std::nullopt;
+  return word && !is_forwarded(*word) ? std::optional(*word) : std::nullopt;
 }
 
 uint64_t ObjectWalker::array_size(const Shape& shape, uint64_t length) const {
@@ -168,7 +173,7 @@ std::optional<uint32_t> ObjectWalker::array_length(Address object, Address klass
   const auto header = memory_.read<std::array<std::byte, header_bytes>>(object);
   if (!type || !header || type->shape.kind != Shape::Kind::array) return std::nullopt;
   const auto word = load<uint64_t>(&(*header)[layout_.klass_offset]);
-  const bool hidden = layout_.klass_offset == 0 && (word & forwarded) == forwarded;
+  const bool hidden = layout_.klass_offset == 0 && is_forwarded(word);
   if (!hidden && layout_.klass_base + (key_of(word) << layout_.klass_shift) != klass) return std::nullopt;
   const auto length = load<uint32_t>(&(*header)[type->shape.size_field]);
   return array_size(type->shape, length) == size ? std::optional(length) : std::nullopt;

@@ -14,6 +14,10 @@ constexpr uint64_t highest_address = uint64_t{1} << 57;
 constexpr uint32_t free_tag = 0;
 constexpr uint32_t eden_tag = 2;
 
+Role role_of(const HeapSpace& space) {
+  return space.name == "eden" ? Role::eden : space.name == "old" ? Role::old : Role::tenured;
+}
+
 Result<Space> checked(const Space& space) {
   if (!space.bottom || space.bottom > space.top || space.top > space.end || space.end.value > highest_address)
     return fail("the bounds of a part of the heap are changing");
@@ -87,8 +91,7 @@ Result<std::vector<Space>> Spaces::list() const {
     return Address{static_cast<uint64_t>(gauge.read(*memory_).value_or(0))};
   };
   for (const HeapSpace& space : spaces_)
-    found.push_back(TRY(
-        checked({found.empty() ? Role::eden : Role::tenured, read(space.start), read(space.top), read(space.end)})));
+    found.push_back(TRY(checked({role_of(space), read(space.start), read(space.top), read(space.end)})));
   return found;
 }
 
@@ -119,10 +122,10 @@ Result<Address> Spaces::top_at(Address address) const {
 }
 
 // The count of full collections is not exported, and follows the count of all.
-Result<CollectionCounts> Spaces::collections() const {
+Result<CollectorState> Spaces::collections() const {
   const bool in_progress = TRY(memory_->read<uint8_t>(collecting_)) != 0;
   const auto [all, full] = TRY(memory_->read<std::array<uint32_t, 2>>(collection_counts_));
-  return CollectionCounts{all, full, in_progress};
+  return CollectorState{all, full, in_progress};
 }
 
 }  // namespace jvmscope::symbolizer

@@ -9,7 +9,8 @@ struct Space {
   enum class Role {
     eden,
     humongous,  // The first region of one object. Its bounds are those of all its regions.
-    tenured,    // Survivors too.
+    tenured,    // A survivor space, or any other region.
+    old,        // An old generation in one piece.
   };
   Role role;
   Address bottom;
@@ -17,12 +18,12 @@ struct Space {
   Address end;
 };
 
-struct CollectionCounts {
+struct CollectorState {
   uint32_t all = 0;
   uint32_t full = 0;  // G1 counts its marking cycles here too.
   bool in_progress = false;
 
-  bool operator==(const CollectionCounts&) const = default;
+  bool operator==(const CollectorState&) const = default;
 };
 
 class Spaces {
@@ -36,7 +37,7 @@ class Spaces {
   /// How far the eden or region that holds this address is in use.
   Result<Address> top_at(Address address) const;
 
-  Result<CollectionCounts> collections() const;
+  Result<CollectorState> collections() const;
 
   bool has_regions() const { return static_cast<bool>(region_table_); }
 

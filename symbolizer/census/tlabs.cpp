@@ -35,6 +35,8 @@ Result<Tlabs> Tlabs::create(const Memory& memory, const Hotspot& jvm) {
   const ThreadLayout& thread = tlabs.thread_ = jvm.threads().layout();
   tlabs.end_ = tlab + TRY(structs.offset({"ThreadLocalAllocBuffer::_end"}));
   tlabs.refills_ = tlab + TRY(structs.offset({"ThreadLocalAllocBuffer::_number_of_refills"}));
+  tlabs.bypasses_ = tlab + TRY(structs.offset({"ThreadLocalAllocBuffer::_slow_allocations"}));
+  tlabs.desired_size_ = tlab + TRY(structs.offset({"ThreadLocalAllocBuffer::_desired_size"}));
   // _allocated_before_last_gc is not exported, and comes next.
   tlabs.earlier_bytes_ = tlab + TRY(structs.offset({"ThreadLocalAllocBuffer::_refill_waste_limit"})) + word_size;
   for (const char* name : {"_refill_waste", "_slow_refill_waste", "_fast_refill_waste"}) {
@@ -92,8 +94,12 @@ Result<TlabState> Tlabs::read_steady(Address thread) const {
 }
 
 Result<TlabHistory> Tlabs::history(Address thread) const {
-  TlabHistory history{std::clamp<int64_t>(TRY(memory_->read<int64_t>(thread + earlier_bytes_)), 0, max_counter)};
-  history.fillers = std::max<int64_t>(TRY(memory_->read<uint32_t>(thread + refills_)), 1) - 1;
+  TlabHistory history;
+  const uint32_t refills = TRY(memory_->read<uint32_t>(thread + refills_));
+  history.has_allocated = refills > 0 || TRY(memory_->read<uint32_t>(thread + bypasses_)) > 0;
+  history.earlier_bytes = std::clamp<int64_t>(TRY(memory_->read<int64_t>(thread + earlier_bytes_)), 0, max_counter);
+  history.tlab_bytes = static_cast<int64_t>(TRY(memory_->read<uint32_t>(thread + desired_size_)) * word_size);
+  history.fillers = std::max<int64_t>(refills, 1) - 1;
   for (const uint32_t waste : wastes_)
     history.filler_bytes += static_cast<int64_t>(TRY(memory_->read<uint32_t>(thread + waste)) * word_size);
   return history;

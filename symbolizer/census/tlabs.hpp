@@ -22,7 +22,9 @@ struct TlabState {
 
 /// A thread's statistics, which start afresh at each collection.
 struct TlabHistory {
-  int64_t earlier_bytes = 0;  // What it had allocated by then.
+  bool has_allocated = false;
+  int64_t earlier_bytes = 0;  // What it had allocated by then. Most releases leave out the TLAB that it had open.
+  int64_t tlab_bytes = 0;     // The size that it asks for.
   int64_t fillers = 0;
   int64_t filler_bytes = 0;
 };
@@ -55,7 +57,9 @@ class Tlabs {
   ThreadLayout thread_{};
   uint32_t end_ = 0;
   uint32_t earlier_bytes_ = 0;
+  uint32_t desired_size_ = 0;
   uint32_t refills_ = 0;
+  uint32_t bypasses_ = 0;
   std::vector<uint32_t> wastes_;
   uint32_t extent_ = 0;  // Of the fields that `read` needs.
   int32_t in_vm_state_ = 0;

@@ -96,6 +96,7 @@ public class Allocator {
         break;
       case "paced": paced(count * 1_000_000L, size); break;
       case "threads": inThreads(count, size); break;
+      case "nap": Thread.sleep(count); break;
       case "gc": System.gc(); break;
       default: throw new IllegalArgumentException(job[0]);
     }

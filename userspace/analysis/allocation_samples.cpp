@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "userspace/analysis/generated_names.hpp"
 
@@ -35,22 +36,41 @@ std::string class_of(const Profile& profile, const Profile::Row& row) {
   return has_class ? stable_name(profile.frames[stack.front()].name()) : "";
 }
 
+struct Guess {
+  double bytes = 0;
+  double variance = 0;
+  double disagreement = 0;  // Between what the samples and what the counted part would make of it.
+};
+
 struct Estimate {
-  std::map<std::string, Weights> by_class;
+  std::map<std::string, Guess> by_class;
   double unlisted = 0;
 
-  void share_out(double bytes, const Mix& mix) {
-    if (mix.all.sum == 0) {
-      unlisted += bytes;
+  /// What was counted of a thread is a far larger sample than its samples are, but only they have seen what was missed.
+  /// So each has a say in proportion to what was counted and missed.
+  void share_out(double missed, const Mix& mix, std::span<const AllocatingThread::Part> counted) {
+    std::map<std::string, std::pair<double, double>> shares;  // By the samples, and by the count.
+    double counted_bytes = 0;
+    for (const auto& part : counted) counted_bytes += static_cast<double>(part.bytes);
+    // Samples say nothing of less than one of them stands for.
+    if (mix.all.sum == 0 || missed < mix.all.squares / mix.all.sum) {
+      unlisted += missed;
       return;
     }
-    const double scale = bytes / mix.all.sum;
+    for (const auto& part : counted)
+      shares[part.name].second = static_cast<double>(part.bytes) / std::max(counted_bytes, 1.0);
+    const double scale = missed / mix.all.sum;
     for (const auto& [name, weights] : mix.by_class) {
-      by_class[name].sum += weights.sum * scale;
-      by_class[name].squares += weights.squares * scale * scale;
+      shares[name].first = weights.sum / mix.all.sum;
+      by_class[name].variance += weights.squares * scale * scale;
+    }
+    const double trust = counted_bytes / (counted_bytes + missed);
+    for (const auto& [name, share] : shares) {
+      by_class[name].bytes += missed * std::lerp(share.first, share.second, trust);
+      if (counted_bytes > 0) by_class[name].disagreement += missed * std::abs(share.first - share.second);
     }
     // A class can have as much as three samples stand for, and yet have none.
-    unlisted += std::min(bytes, standard_errors * scale * mix.all.squares / mix.all.sum);
+    unlisted += std::min(missed, standard_errors * scale * mix.all.squares / mix.all.sum);
   }
 };
 
@@ -75,10 +95,11 @@ Estimate estimate(int64_t missed, const Allocations& allocations) {
   for (const AllocatingThread& thread : allocations.threads) shortfalls += shortfall(thread);
 
   Estimate result;
-  if (shortfalls == 0) result.share_out(static_cast<double>(missed), everybody);
+  if (shortfalls == 0) result.share_out(static_cast<double>(missed), everybody, {});
   for (const AllocatingThread& thread : allocations.threads) {
     if (shortfall(thread) == 0) continue;
-    result.share_out(shortfall(thread) / shortfalls * static_cast<double>(missed), by_tid[thread.identity.tid()]);
+    result.share_out(shortfall(thread) / shortfalls * static_cast<double>(missed), by_tid[thread.identity.tid()],
+                     thread.classes);
   }
   return result;
 }
@@ -91,27 +112,27 @@ void estimate_missed(int64_t missed, Allocations& allocations) {
   const auto at_most_missed = [&](double bytes) { return std::llround(std::min(bytes, static_cast<double>(missed))); };
   allocations.unlisted_error_bytes = at_most_missed(guess.unlisted);
 
-  const auto add = [&](AllocatedClass& row, const Weights& weights) {
-    row.error_bytes += at_most_missed(standard_errors * std::sqrt(weights.squares) + guess.unlisted);
+  const auto add = [&](AllocatedClass& row, const Guess& part) {
+    row.error_bytes += at_most_missed(standard_errors * std::sqrt(part.variance) + part.disagreement + guess.unlisted);
     if (row.counted.count == 0) {
-      row.bytes += at_most_missed(weights.sum);
+      row.bytes += at_most_missed(part.bytes);
       return;
     }
     // In whole objects, so that a few missed bytes leave a class of large arrays as it was counted.
     const double size = std::max(static_cast<double>(row.counted.bytes) / static_cast<double>(row.counted.count), 1.0);
-    const double objects = std::floor(weights.sum / size);
+    const double objects = std::floor(part.bytes / size);
     row.count = row.counted.count + at_most_missed(objects);
     row.bytes += at_most_missed(objects * size);
   };
   for (AllocatedClass& row : allocations.classes) {
     const auto known = guess.by_class.extract(row.name);
-    add(row, known ? known.mapped() : Weights());
+    add(row, known ? known.mapped() : Guess());
   }
-  for (const auto& [name, weights] : guess.by_class) {
-    if (weights.sum < 16) continue;  // Less than any object.
+  for (const auto& [name, part] : guess.by_class) {
+    if (part.bytes < 16) continue;  // Less than any object.
     AllocatedClass& row = allocations.classes.emplace_back();
     row.name = name;
-    add(row, weights);
+    add(row, part);
   }
 }
 

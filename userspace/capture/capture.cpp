@@ -40,6 +40,7 @@ Result<> Capture::follow(Pid pid) {
 
 Result<> Capture::follow_launch(Pid pid, const std::optional<std::filesystem::path>& likely_libjvm) {
   launched_ns_ = monotonic_ns();
+  if (kernel_->census() != nullptr) kernel_->census()->expect_launch();
   TRY(follow(pid));
   return processes_.at(pid)->expect_jvm(likely_libjvm);
 }

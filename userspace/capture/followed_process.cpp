@@ -60,6 +60,7 @@ void FollowedProcess::look_for_jvm() {
   if (jvm_->hotspot() != nullptr || !jvm_->attach()) return;
   threads_.set_jvm(*jvm_);
   if (kernel_.samples() != nullptr) sampler_ = JvmSampler::start(kernel_, pid_, *jvm_, threads_);
+  if (kernel_.census() != nullptr) census_ = kernel_.census()->count(pid_, *jvm_);
   if (kernel_.options().cards) cards_ = CardWatch::start(kernel_, pid_, *jvm_);
   if (kernel_.options().placement && host::Topology::of_host())
     placement_.emplace(kernel_, *host::Topology::of_host(), pid_, *jvm_);
@@ -100,9 +101,11 @@ void FollowedProcess::emit_description() {
   const std::string unsampled = !sampler_   ? "stacks are not sampled: " + sampler_.error().message
                                 : *sampler_ ? (*sampler_)->limitation()
                                             : "";
-  if (described_jvm_ && !unsampled.empty()) {
+  const std::string uncounted = census_ ? "" : "allocations are not counted one by one: " + census_.error().message;
+  for (const std::string& lack : {unsampled, uncounted}) {
+    if (!described_jvm_ || lack.empty()) continue;
     std::string& limitation = *process.mutable_jvm()->mutable_limitation();
-    limitation += (limitation.empty() ? "" : "; ") + valid_utf8(unsampled);
+    limitation += (limitation.empty() ? "" : "; ") + valid_utf8(lack);
   }
   description_due_ = false;
   // Stamped with the earliest time that is in order: the pauses that are waiting to be drained come after it.
@@ -164,6 +167,7 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   sampled_ns_ = now_ns;
   emit_pauses(Unfinished::notice);
   emit_memory(now_ns, false);
+  emit_census(now_ns, false);
 
   if (!exited) {
     records::Record record = new_record();
@@ -200,6 +204,13 @@ void FollowedProcess::emit_memory(int64_t now_ns, bool last) {
   }
 }
 
+void FollowedProcess::emit_census(int64_t now_ns, bool last) {
+  if (!census_ || !*census_) return;
+  records::Record record = new_record();
+  *record.mutable_census() = last ? (*census_)->finish() : (*census_)->take_record();
+  emitter_.emit(record, now_ns);
+}
+
 void FollowedProcess::emit_stacks(int64_t now_ns, bool last) {
   if (sampler() == nullptr) return;
   sampler()->flush(now_ns, last, [&](records::Record& record) {
@@ -216,6 +227,7 @@ void FollowedProcess::emit_loss(std::string_view what, int64_t count, int64_t no
 }
 
 void FollowedProcess::emit_end(bool exited, int64_t now_ns) {
+  emit_census(now_ns, true);
   emit_pauses(Unfinished::close);
   emit_stacks(now_ns, true);
   emit_memory(now_ns, true);

@@ -80,6 +80,7 @@ class FollowedProcess {
   void emit_description();
   void notice_unseen_safepoint();
   void emit_memory(int64_t now_ns, bool last);
+  void emit_census(int64_t now_ns, bool last);
 
   KernelSide& kernel_;
   Emitter& emitter_;
@@ -93,6 +94,7 @@ class FollowedProcess {
   ThreadTracker threads_;
   PauseRecorder pauses_;
   Result<std::unique_ptr<JvmSampler>> sampler_;
+  Result<std::unique_ptr<CensusTaker::Count>> census_;
   std::unique_ptr<CardWatch> cards_;
   std::optional<PlacementWatch> placement_;
 

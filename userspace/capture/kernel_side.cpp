@@ -56,6 +56,7 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   if (!options.counters.empty()) (kernel->counters_ = TRY(CounterFeed::open(options.counters)))->configure(*skeleton);
   prepare_probe_programs(*skeleton);
   SampleFeed::select_programs(*skeleton, options.sampling);
+  CensusTaker::select_programs(*skeleton, options.sampling.census);
   if (jvmscope_bpf__load(skeleton) != 0 || jvmscope_bpf__attach(skeleton) != 0) {
     return fail(
         "the kernel refused the BPF programs ({}): jvmscope needs Linux 5.15 or later, not in lockdown; "
@@ -92,10 +93,12 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   // Loading these in the middle of a profile would show in it, and a burst of samples could fill the ring meanwhile.
   if (options.sampling.cpu_interval || options.sampling.counter) kernel->kernel_symbols_.find(0);
   if (options.sampling.any()) kernel->samples_ = TRY(SampleFeed::start(*skeleton, options.sampling));
+  if (options.sampling.census) kernel->census_ = TRY(CensusTaker::start(*kernel, *skeleton));
   return kernel;
 }
 
 KernelSide::~KernelSide() {
+  census_.reset();
   samples_.reset();
   ring_buffer__free(events_);
   if (!slots_.empty()) munmap(slots_.data(), slots_.size_bytes());

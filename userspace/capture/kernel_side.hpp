@@ -9,6 +9,7 @@
 #include "bpf/abi/jvm.h"
 #include "symbolizer/kernel_symbols.hpp"
 #include "userspace/base/descriptor.hpp"
+#include "userspace/capture/census/census_taker.hpp"
 #include "userspace/capture/counters/counter_feed.hpp"
 #include "userspace/capture/options.hpp"
 #include "userspace/capture/sampling/sample_feed.hpp"
@@ -67,6 +68,9 @@ class KernelSide {
   /// Null unless counters were asked for.
   CounterFeed* counters() { return counters_.get(); }
 
+  /// Null unless a census was asked for.
+  CensusTaker* census() { return census_.get(); }
+
   /// No slot from here on has ever been used.
   SlotIndex slots_used() const;
 
@@ -99,6 +103,7 @@ class KernelSide {
   ring_buffer* events_ = nullptr;
   std::unique_ptr<SampleFeed> samples_;
   std::unique_ptr<CounterFeed> counters_;
+  std::unique_ptr<CensusTaker> census_;
   symbolizer::KernelSymbols kernel_symbols_;
   const EventHandler* handler_ = nullptr;
   int64_t bytes_to_drain_ = 0;

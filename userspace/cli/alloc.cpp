@@ -1,4 +1,5 @@
 // jvmscope alloc: exactly what was allocated, and by whom.
+#include "userspace/capture/census/heap_snapshot.hpp"
 #include "userspace/cli/jvm_roster.hpp"
 #include "userspace/cli/session.hpp"
 #include "userspace/cli/values.hpp"
@@ -19,6 +20,10 @@ class Alloc final : public Command {
                 "Pids, part of a main class or jar name, a recording, a heap dump, or -- COMMAND... to launch the JVM. "
                 "Default: the only JVM",
                 {}};
+    usage.options = {
+        flag("--since-gc", "Count what was allocated since the last collection, and return at once", since_gc_),
+        flag("--heap", "Count the whole heap, garbage included, as jmap -histo does but with no stop", heap_),
+    };
     session_.declare(usage.options);
     session_.declare_save(usage.options);
     output_.declare(usage.options);
@@ -29,6 +34,13 @@ class Alloc final : public Command {
   }
 
   Result<int> run(const Operands& operands) override {
+    if (since_gc_ && heap_) return fail_usage("give either --since-gc or --heap, not both");
+    if (since_gc_ || heap_) {
+      session_.snapshot = [this](Pid pid) {
+        return capture::take_snapshot(pid, heap_ ? records::Census::HEAP : records::Census::SINCE_GC);
+      };
+    }
+    session_.capture.sampling.census = true;
     session_.heap_dumps = import::Fillers::keep;
     session_.capture.sampling.allocation_stride = capture::SamplingOptions::usual_allocation_stride;
     Output output = TRY(Output::open(output_, "class"));
@@ -69,6 +81,8 @@ class Alloc final : public Command {
   SessionOptions session_;
   OutputOptions output_;
   std::optional<size_t> rows_;
+  bool since_gc_ = false;
+  bool heap_ = false;
 };
 
 }  // namespace

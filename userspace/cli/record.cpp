@@ -26,6 +26,8 @@ class Record final : public Command {
     usage.options.push_back(
         option("-o,--output,--save", "FILE", "Default: jvmscope-DATE-TIME.jvms", session_.save, parse_text));
     usage.options.push_back(flag("--no-samples", "Leave out the samples of CPU time and allocation", no_samples_));
+    usage.options.push_back(flag("--exact", "Also count every allocation, as `alloc` does, for `diff` to compare",
+                                 session_.capture.sampling.census));
     usage.options.insert(
         usage.options.end(),
         {flag("--all", "Follow every JVM on the host, present and future", session_.every_jvm),

@@ -39,6 +39,9 @@ struct SamplingOptions {
   /// Take every object, from a JVM that already reports each one.
   bool count_objects = false;
 
+  /// Count every object too, by walking eden.
+  bool census = false;
+
   Blocks blocks = Blocks::none;
 
   bool recorded() const { return cpu_interval || counter || allocation_stride || blocks != Blocks::none; }
