@@ -118,6 +118,16 @@ TEST_F(Cards, OneLargeArrayIsLeftToOneWorkerOnJdk8) {
   EXPECT_THAT(advice_of(output, "card_scan_imbalanced"), HasSubstr("17.0.12"));
 }
 
+TEST_F(Cards, CardsThatParallelOnJdk8NeverCleansAreNotBlamedOnTheApplication) {
+  CardWorkload jvm(jdk8, "Parallel", 128, {"-XX:ParallelGCThreads=1"});
+  jvm.ask(fmt::format("dirty 1 {}", 128 * 2048));
+  const Json summary = summary_of(watch_until_counted(jvm, "dry 18"));
+  constexpr double stripes = 128 * 2048 / 128.0;
+  EXPECT_NEAR(summary["stale_cards"].get<double>(), stripes, stripes / 2) << summary;
+  EXPECT_LT(summary["dirty_cards"], stripes / 10);
+  EXPECT_GT(summary["sweep_ns"], summary["dirty_ns"]);
+}
+
 class G1Cards : public testing::TestWithParam<Jdk> {};
 
 TEST_P(G1Cards, AreThoseOfItsLog) {

@@ -71,12 +71,14 @@ int64_t time_scanning(const CardScan& scan) {
   return total_ns;
 }
 
-ScanCosts split_scan(ScanMethod method, int64_t scan_ns, int64_t table_bytes, int64_t dirty_cards,
+ScanCosts split_scan(ScanMethod method, int64_t scan_ns, int64_t table_bytes, CardCount count,
                      std::optional<double> clean_ns_per_card) {
   using enum ScanCosts::Basis;
   if (method == CardScan::REMEMBERED_SETS) return {timed, 0, scan_ns};
   const auto cards = static_cast<double>(std::max<int64_t>(table_bytes, 1));
-  const double sweep_share = cards / (cards + static_cast<double>(dirty_cards) * clean_cards_per_dirty(method));
+  const double sweep_weight = cards + static_cast<double>(count.stale) * clean_cards_per_dirty(method);
+  const double sweep_share =
+      sweep_weight / (sweep_weight + static_cast<double>(count.dirty) * clean_cards_per_dirty(method));
   const ScanCosts::Basis basis = sweep_share >= 0.9 ? clean : clean_ns_per_card ? compared : modelled;
   const double estimate = basis == compared ? *clean_ns_per_card * cards : sweep_share * static_cast<double>(scan_ns);
   const int64_t sweep_ns = std::llround(std::min(estimate, static_cast<double>(scan_ns)));
@@ -103,7 +105,7 @@ std::optional<CardPause> card_pause_of(const records::Record& record) {
   if (!scan.tasks().empty()) cards.scan_ns = time_scanning(scan);
   cards.gc_ns = std::max(bounded(pause.collection().gc_ns()), cards.scan_ns.value_or(0));
   if (scan.has_table_bytes()) cards.table_bytes = bounded(scan.table_bytes());
-  if (scan.has_dirty_cards()) cards.dirty_cards = bounded(scan.dirty_cards());
+  if (scan.has_dirty_cards()) cards.count = {bounded(scan.dirty_cards()), bounded(scan.stale_cards())};
   if (scan.has_counted_at()) cards.counted_at = scan.counted_at();
   return cards;
 }

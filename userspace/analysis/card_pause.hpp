@@ -24,8 +24,15 @@ struct ScanCosts {
   int64_t dirty_ns;
 };
 
+struct CardCount {
+  int64_t dirty = 0;
+
+  /// Cards that the collector itself has left dirty. They grow with the table, so their cost counts as the sweep's.
+  int64_t stale = 0;
+};
+
 /// `clean_ns_per_card` is what clean tables have cost this JVM, if it has had any.
-ScanCosts split_scan(ScanMethod method, int64_t scan_ns, int64_t table_bytes, int64_t dirty_cards,
+ScanCosts split_scan(ScanMethod method, int64_t scan_ns, int64_t table_bytes, CardCount count,
                      std::optional<double> clean_ns_per_card);
 
 struct CardPause {
@@ -35,7 +42,7 @@ struct CardPause {
   ScanMethod method = records::CardScan::UNKNOWN_METHOD;
   int32_t card_bytes = 0;
   std::optional<int64_t> table_bytes;
-  std::optional<int64_t> dirty_cards;
+  std::optional<CardCount> count;
   std::optional<double> counted_at;
 
   std::optional<int64_t> scan_ns;

@@ -63,13 +63,14 @@ std::optional<int64_t> CardSummary::pause_at_limit() const {
   return typical.gc_ns - std::llround(std::max(as_real(typical.costs->sweep_ns) - at_limit_ns, 0.0));
 }
 
-std::optional<ScanCosts> CardStatistics::costs_of(const CardPause& pause, std::optional<int64_t> dirty_cards) const {
+std::optional<ScanCosts> CardStatistics::costs_of(const CardPause& pause, std::optional<CardCount> count) const {
   const bool sweeps = pause.method != records::CardScan::REMEMBERED_SETS;
-  if (!pause.scan_ns || (sweeps && (!pause.table_bytes || !dirty_cards))) return std::nullopt;
+  if (!pause.scan_ns || (sweeps && (!pause.table_bytes || !count))) return std::nullopt;
   const auto clean_cost = clean_ps_per_card_.count() >= fewest_clean_pauses
                               ? std::optional(as_real(*clean_ps_per_card_.get()) / 1000)
                               : std::nullopt;
-  return split_scan(pause.method, *pause.scan_ns, pause.table_bytes.value_or(0), dirty_cards.value_or(0), clean_cost);
+  return split_scan(pause.method, *pause.scan_ns, pause.table_bytes.value_or(0), count.value_or(CardCount()),
+                    clean_cost);
 }
 
 std::optional<CardPause> CardStatistics::add(const records::Record& record) {
@@ -80,11 +81,14 @@ std::optional<CardPause> CardStatistics::add(const records::Record& record) {
   auto pause = card_pause_of(record);
   if (!pause) return std::nullopt;
 
-  const bool counted_late = pause->dirty_cards && pause->counted_at.value_or(1) >= late_enough;
-  if (counted_late || (pause->dirty_cards && late_dirty_cards_.count() == 0)) last_dirty_cards_ = pause->dirty_cards;
-  pause->costs = costs_of(*pause, last_dirty_cards_);
-  all_dirty_cards_.add(pause->dirty_cards);
-  if (counted_late) late_dirty_cards_.add(pause->dirty_cards);
+  const bool counted_late = pause->count && pause->counted_at.value_or(1) >= late_enough;
+  if (counted_late || (pause->count && late_dirty_cards_.count() == 0)) last_count_ = pause->count;
+  pause->costs = costs_of(*pause, last_count_);
+  if (pause->count) {
+    all_dirty_cards_.add(pause->count->dirty);
+    stale_cards_.add(pause->count->stale);
+  }
+  if (counted_late) late_dirty_cards_.add(pause->count->dirty);
   if (counted_late && pause->costs && pause->costs->basis == ScanCosts::Basis::clean && pause->table_bytes > 0)
     clean_ps_per_card_.add(1000 * pause->costs->sweep_ns / *pause->table_bytes);
 
@@ -121,8 +125,8 @@ CardSummary CardStatistics::summary() const {
   typical.gc_ns = std::max(gc_ns_.get().value_or(0), typical.scan_ns.value_or(0));
   typical.merge_ns = merge_ns_.get();
   typical.table_bytes = table_bytes_.get();
-  typical.dirty_cards = dirty_cards.get();
-  typical.costs = costs_of(typical, typical.dirty_cards);
+  if (dirty_cards.count() > 0) typical.count = {*dirty_cards.get(), *stale_cards_.get()};
+  typical.costs = costs_of(typical, typical.count);
 
   const auto misfit = [&](const records::SweepLimit& limit) {
     return std::pair(std::abs(limit.threads() - summary.workers),

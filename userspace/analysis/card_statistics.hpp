@@ -62,10 +62,10 @@ class CardStatistics {
     Distribution values_;
   };
 
-  std::optional<ScanCosts> costs_of(const CardPause& pause, std::optional<int64_t> dirty_cards) const;
+  std::optional<ScanCosts> costs_of(const CardPause& pause, std::optional<CardCount> count) const;
 
   CardPause last_;
-  std::optional<int64_t> last_dirty_cards_;
+  std::optional<CardCount> last_count_;
   std::vector<records::SweepLimit> limits_;
   Median gc_ns_;
   Median scan_ns_;
@@ -79,6 +79,7 @@ class CardStatistics {
   // A count from early in the time between two pauses misses most of what the pause found.
   Median late_dirty_cards_;
   Median all_dirty_cards_;
+  Median stale_cards_;
   Median clean_ps_per_card_;
 };
 

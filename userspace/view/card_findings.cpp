@@ -24,8 +24,8 @@ class Adviser {
         "card_sweep_code_bound",
         fmt::format("The card sweep takes {} of each young pause, and the collector's code is what limits it",
                     format_duration(pause().costs->sweep_ns)),
-        fmt::format("{} {} At that limit the pause would be about {}, not {}.", rates(), how_it_sweeps(),
-                    format_duration(*summary_.pause_at_limit()), format_duration(pause().gc_ns)),
+        fmt::format("{} {}{} At that limit the pause would be about {}, not {}.", rates(), how_it_sweeps(),
+                    stale_cards(), format_duration(*summary_.pause_at_limit()), format_duration(pause().gc_ns)),
         joined({larger_chunks(),
                 only_for(CardScan::BYTES_AND_OBJECTS, fmt::format("Parallel sweeps faster in JDK {}.", newer_parallel)),
                 larger_cards(), more_workers(), another_collector()})};
@@ -62,8 +62,10 @@ class Adviser {
 
   Finding dirty_cards() const {
     const std::string count =
-        pause().dirty_cards ? fmt::format("About {} cards are dirty at each pause. ", *pause().dirty_cards) : "";
-    const bool may_shrink = flag("GCCardSizeInBytes") > 128 && pause().costs->dirty_ns > 10 * pause().costs->sweep_ns;
+        pause().count ? fmt::format("About {} cards are dirty at each pause. ", pause().count->dirty) : "";
+    // Refinement takes cards off the log buffers. One that leads to a young object is scanned in the pause all the
+    // same.
+    const bool mostly_merging = pause().merge_ns > *pause().scan_ns / 2;
     return {
         "dirty_cards",
         fmt::format("Following references from old objects takes {}{} of each young pause",
@@ -75,14 +77,10 @@ class Adviser {
         joined(
             {"Store fewer references in long-lived objects: update cached values in place, or keep them in primitive "
              "arrays. `jvmscope profile -e alloc` shows where the new values are made.",
-             only_for(CardScan::REMEMBERED_SETS,
-                      fmt::format("Lowering -XX:G1RSetUpdatingPauseTimePercent from {} has more of the cards refined "
-                                  "between pauses.",
-                                  flag("G1RSetUpdatingPauseTimePercent").value_or(10))),
-             may_shrink
-                 ? fmt::format("If the stores are scattered, -XX:GCCardSizeInBytes={} leaves less to scan around each.",
-                               *flag("GCCardSizeInBytes") / 2)
-                 : "",
+             mostly_merging ? fmt::format("Lowering -XX:G1RSetUpdatingPauseTimePercent from {} has more of the cards "
+                                          "refined between pauses.",
+                                          flag("G1RSetUpdatingPauseTimePercent").value_or(10))
+                            : "",
              more_workers()})};
   }
 
@@ -123,6 +121,15 @@ class Adviser {
       default:
         return "Parallel tests one card at a time, and looks up an object for every 128 cards.";
     }
+  }
+
+  // From one stripe in eight, they cost about as much as the rest of the sweep.
+  std::string stale_cards() const {
+    if (!pause().count || pause().count->stale <= *pause().table_bytes / 1024) return "";
+    return fmt::format(
+        " It never cleans a card that two of its stripes share, and so scans {} stale ones in every pause until the "
+        "next full collection.",
+        pause().count->stale);
   }
 
   // As large as still leaves each worker dozens of chunks.

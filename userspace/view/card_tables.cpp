@@ -7,6 +7,7 @@
 namespace jvmscope::view {
 namespace {
 
+using analysis::CardCount;
 using analysis::CardPause;
 using analysis::CardSummary;
 using analysis::ScanCosts;
@@ -28,6 +29,10 @@ struct SummaryRow {
 
 bool sweeps(const CardPause& pause) {
   return pause.method != records::CardScan::REMEMBERED_SETS;
+}
+
+Cell count_cell(const CardPause& pause, int64_t CardCount::* cards) {
+  return pause.count ? Cell((*pause.count).*cards) : Cell();
 }
 
 Cell sweep_cell(const CardPause& pause) {
@@ -68,8 +73,9 @@ const Fields<PauseRow>& pause_fields() {
        [](Row row) { return Nanoseconds{row.pause.gc_ns}; }},
       {{"table_bytes", "TABLE", "the part of the card table that was swept", 5},
        [](Row row) { return cell_of<Bytes>(row.pause.table_bytes); }},
-      {{"dirty_cards", "DIRTY", "cards that were not clean, counted shortly before some of the pauses", 8},
-       [](Row row) { return cell_of<int64_t>(row.pause.dirty_cards); }},
+      {{"dirty_cards", "DIRTY", "cards that had been written to, counted shortly before some of the pauses", 8},
+       [](Row row) { return count_cell(row.pause, &CardCount::dirty); }},
+      {{"stale_cards", ""}, [](Row row) { return count_cell(row.pause, &CardCount::stale); }},
       {{"counted_at", ""}, [](Row row) { return cell_of<double>(row.pause.counted_at); }},
       {{"scan_ns", "SCAN", "how long any worker was scanning cards", 8},
        [](Row row) { return cell_of<Nanoseconds>(row.pause.scan_ns); }},
@@ -107,9 +113,11 @@ std::string table_text(In in) {
 }
 
 std::string dirty_text(In in) {
-  if (!in.pause().dirty_cards) return "-";
-  if (!sweeps(in.pause())) return fmt::format("{}, by G1's own count", *in.pause().dirty_cards);
-  return fmt::format("{}, counted before {} of the pauses", *in.pause().dirty_cards, in.summary.counted_pauses);
+  if (!in.pause().count) return "-";
+  const auto [dirty, stale] = *in.pause().count;
+  if (!sweeps(in.pause())) return fmt::format("{}, by G1's own count", dirty);
+  return fmt::format("{}{}, counted before {} of the pauses", dirty,
+                     stale > 0 ? fmt::format(" and {} stale", stale) : "", in.summary.counted_pauses);
 }
 
 std::string scan_text(In in) {
@@ -162,7 +170,8 @@ Fields<SummaryRow> summary_fields(bool with_sweep) {
       {{"gc_ns", "pause"}, [](In in) { return cell_if<Nanoseconds>(in.summary.pauses > 0, in.pause().gc_ns); }},
       {{"card_bytes", ""}, [](In in) { return cell_if<Bytes>(in.pause().card_bytes > 0, in.pause().card_bytes); }},
       {{"table_bytes", ""}, [](In in) { return cell_of<Bytes>(in.pause().table_bytes); }},
-      {{"dirty_cards", ""}, [](In in) { return cell_of<int64_t>(in.pause().dirty_cards); }},
+      {{"dirty_cards", ""}, [](In in) { return count_cell(in.pause(), &CardCount::dirty); }},
+      {{"stale_cards", ""}, [](In in) { return count_cell(in.pause(), &CardCount::stale); }},
       {{"scan_ns", ""}, [](In in) { return cell_of<Nanoseconds>(in.pause().scan_ns); }},
       {{"merge_ns", ""}, [](In in) { return cell_of<Nanoseconds>(in.pause().merge_ns); }},
       {{"sweep_ns", ""}, [](In in) { return sweep_cell(in.pause()); }},

@@ -14,6 +14,9 @@ namespace {
 namespace measure = records::measure;
 using analysis::CounterFigures;
 
+// No capture has this many, whatever a file claims.
+constexpr int max_counters = 32;
+
 struct Rate {
   std::string_view measure;
   Column column;
@@ -33,10 +36,22 @@ Cell whole_number(std::optional<double> count) {
   return count ? Cell(int64_t{std::llround(std::min(*count, 9e18))}) : Cell();
 }
 
+/// Headings and keys are printed as they are, and a name may come from a file.
+std::string plain_name(std::string name) {
+  std::ranges::replace_if(
+      name,
+      [](unsigned char c) {
+        return std::isalnum(c) == 0 && std::string_view("-_:=.").find(static_cast<char>(c)) == std::string_view::npos;
+      },
+      '_');
+  return name;
+}
+
 /// The fields of one set of counters, with the text that their columns point to.
 class CounterFields {
  public:
-  explicit CounterFields(const records::Counters& counters) : counters_(counters) {
+  explicit CounterFields(const records::Counters& counters)
+      : counters_(counters.begin(), counters.begin() + std::min(counters.size(), max_counters)) {
     add({"counters.ipc", "IPC", "instructions per cycle", 5}, {measure::instructions, measure::cycles},
         [](const CounterFigures& figures, int64_t) { return cell_of<double>(figures.instructions_per_cycle()); });
     for (const Rate& rate : rates) {
@@ -104,7 +119,8 @@ class CounterFields {
   void add_counts() {
     for (const records::Counter& counter : counters_) {
       const std::string& name = counter.name();
-      add({keys_.emplace_back("counts." + name), shown_.contains(name) ? std::string_view() : name, "", 10}, {name},
+      const std::string_view key = keys_.emplace_back("counts." + plain_name(name));
+      add({key, shown_.contains(name) ? "" : key.substr(key.find('.') + 1), "", 10}, {name},
           [&name](const CounterFigures& figures, int64_t) { return whole_number(figures.count(name)); });
     }
   }

@@ -71,6 +71,17 @@ const Fields<ThreadRow>& thread_fields() {
   return all;
 }
 
+const records::Process* process_of(const std::vector<ThreadRow>& rows) {
+  return rows.empty() ? nullptr : rows.front().interval->process.get();
+}
+
+/// With the columns of the process's counters before the name.
+const Fields<ThreadRow>& counted(const Fields<ThreadRow>& fields, const records::Process* process) {
+  if (process == nullptr) return fields;
+  return with_counters(fields, 1, process->counters(),
+                       [](Row row) { return Counted{row.work().counts, row.interval->length_ns}; });
+}
+
 /// Busy threads come first, then those that are held up, then the application's own.
 auto rank_of(Row row) {
   using namespace records;
@@ -80,19 +91,21 @@ auto rank_of(Row row) {
 }
 
 void sort_rows(std::vector<ThreadRow>& rows, const ThreadListing& listing) {
-  const auto field = std::ranges::find(thread_fields(), listing.sort, [](const auto& f) { return f.column.heading; });
+  const Fields<ThreadRow>& fields = counted(thread_fields(), process_of(rows));
+  const auto field = std::ranges::find(fields, listing.sort, [](const auto& f) { return f.column.heading; });
   using Key = std::tuple<double, std::string, decltype(rank_of(rows[0])), size_t>;
   std::vector<Key> keys;
   keys.reserve(rows.size());
   for (Row row : rows) {
     // Names and ids ascend, and quantities descend.
-    Cell cell = listing.sort == "NAME" ? Cell(row.name()) : field->read(row);
+    Cell cell = listing.sort == "NAME" ? Cell(row.name()) : field != fields.end() ? field->read(row) : Cell();
     auto* text = std::get_if<std::string>(&cell);
     const auto* share = std::get_if<Share>(&cell);
     auto number = static_cast<double>(plain_number(cell).value_or(-1));
+    if (const auto* ratio = std::get_if<double>(&cell)) number = *ratio;
     if (share != nullptr) number /= static_cast<double>(std::max<int64_t>(share->whole, 1));
-    keys.emplace_back(std::holds_alternative<int64_t>(cell) ? number : -number, text != nullptr ? std::move(*text) : "",
-                      rank_of(row), keys.size());
+    keys.emplace_back(listing.sort == "TID" && row.thread != nullptr ? number : -number,
+                      text != nullptr ? std::move(*text) : "", rank_of(row), keys.size());
   }
   std::ranges::stable_sort(keys);  // Merging suits rows that are mostly idle, and so already in order.
   if (listing.reversed) std::ranges::reverse(keys);
@@ -136,11 +149,8 @@ Table cut_table(std::string_view type, const Fields<ThreadRow>& fields, std::vec
                 std::optional<size_t> limit) {
   const size_t hidden = rows.size() - std::min(rows.size(), limit.value_or(SIZE_MAX));
   rows.resize(rows.size() - hidden);
-  const records::Process& process = rows.empty() || !rows.front().interval->process
-                                        ? records::Process::default_instance()
-                                        : *rows.front().interval->process;
-  const auto counted = [](Row row) { return Counted{row.work().counts, row.interval->length_ns}; };
-  Table table(type, Layout::rows, with_counters(fields, 1, process.counters(), counted), std::move(rows));
+  const Fields<ThreadRow>& all = counted(fields, process_of(rows));
+  Table table(type, Layout::rows, all, std::move(rows));
   if (hidden > 0) table.footer = fmt::format("and {} more: -n sets how many rows are shown", hidden);
   return table;
 }
@@ -160,8 +170,8 @@ bool sees_pauses(const Interval* interval) {
 
 }  // namespace
 
-std::vector<const Column*> thread_columns() {
-  return columns_of(thread_fields());
+std::vector<const Column*> thread_columns(const records::Process* process) {
+  return columns_of(counted(thread_fields(), process));
 }
 
 Result<std::string> find_sort_column(std::string_view name) {
@@ -170,7 +180,9 @@ Result<std::string> find_sort_column(std::string_view name) {
     const auto lower = [](unsigned char c) { return std::tolower(c); };
     return !name.empty() && std::ranges::equal(other, name, {}, lower, lower);
   };
-  for (const Column* column : thread_columns()) {
+  std::vector<const Column*> columns = thread_columns();
+  std::ranges::copy(usual_counter_columns(), std::back_inserter(columns));
+  for (const Column* column : columns) {
     if (column->heading.empty()) continue;
     if (equals(column->heading) || equals(column->key.substr(column->key.find('.') + 1)))
       return std::string(column->heading);

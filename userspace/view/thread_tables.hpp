@@ -29,7 +29,8 @@ struct ThreadRow {
   records::ThreadKind kind() const { return thread != nullptr ? thread->identity->kind() : pool->kind; }
 };
 
-std::vector<const Column*> thread_columns();
+/// With those of the process's counters, if one is given.
+std::vector<const Column*> thread_columns(const records::Process* process = nullptr);
 
 /// The heading that `name` stands for: a heading or a key, in any case.
 Result<std::string> find_sort_column(std::string_view name);

@@ -57,7 +57,9 @@ void TopBoard::toggle_frozen() {
 }
 
 void TopBoard::move_sort(int places) {
-  std::vector<const Column*> columns = thread_columns();
+  const Jvm* shown = jvm();
+  std::vector<const Column*> columns =
+      thread_columns(shown != nullptr && shown->interval ? shown->interval->process.get() : nullptr);
   std::erase_if(columns, [](const Column* column) { return column->heading.empty(); });
   const auto index = std::ranges::find(columns, listing.sort, &Column::heading) - columns.begin();
   listing.sort = columns[(index + places + std::ssize(columns)) % std::ssize(columns)]->heading;

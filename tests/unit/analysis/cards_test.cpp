@@ -119,7 +119,7 @@ TEST(CardCosts, EarlyCountsGiveWayToLateOnes) {
   std::vector pauses(8, young_pause(CardScan::BYTES, {50 * ms}, 5, 0.1));
   pauses.push_back(young_pause(CardScan::BYTES, {50 * ms}, 900'000));
   const CardSummary summary = summarise(pauses);
-  EXPECT_EQ(summary.typical.dirty_cards, 900'000);
+  EXPECT_EQ(summary.typical.count->dirty, 900'000);
   EXPECT_EQ(summary.typical.costs->basis, ScanCosts::Basis::modelled);
 }
 

@@ -79,6 +79,14 @@ TEST(Multiplexing, ACounterThatNeverRanIsUnknownAndNotZero) {
   EXPECT_EQ(shown({{1000, 100, 100}, {500, 100, 100}, {0, 100, 0}}), "IPC 0.50  COVER 0%");
 }
 
+TEST(CounterColumns, ANameFromAFileCannotEscapeIntoATerminal) {
+  records::Counters counters;
+  counters.Add()->set_name("\x1b[2J,\"x");
+  const view::Column& column = view::counter_fields(counters).back().column;
+  EXPECT_EQ(column.heading, "__2J__x");
+  EXPECT_EQ(column.key, "counts.__2J__x");
+}
+
 TEST(PauseCounts, APhaseGetsWhatEachThreadCountedWithinIt) {
   PauseCounts counts;
   const auto mark = [&](uint64_t serial, uint64_t time_ns, uint64_t value) {

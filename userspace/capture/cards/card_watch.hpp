@@ -27,9 +27,10 @@ class CardWatch {
 
  private:
   struct DirtyCount {
-    int64_t time_ns;
-    int64_t cards;
-    double eden_share;
+    int64_t time_ns = 0;
+    int64_t cards = 0;
+    int64_t at_stripe_edges = 0;  // Part of `cards`.
+    double eden_share = 0;
   };
 
   CardWatch(Pid pid, const JvmTarget& jvm, symbolizer::CardTable table)
@@ -38,7 +39,7 @@ class CardWatch {
   uint32_t epoch() const { return *static_cast<const volatile uint32_t*>(&jvm_.context().epoch); }
 
   void work(const std::stop_token& stop);
-  std::optional<int64_t> count_dirty_cards() const;
+  std::optional<DirtyCount> count_dirty_cards() const;
   void ask_for_limit(int64_t table_bytes, int threads);
   void measure_limit(bool exited);
 
