@@ -20,15 +20,16 @@ class Adviser {
   Adviser(const CardSummary& summary, const records::Process& process) : summary_(summary), process_(process) {}
 
   Finding code_bound() const {
-    return {
-        "card_sweep_code_bound",
-        fmt::format("The card sweep takes {} of each young pause, and the collector's code is what limits it",
-                    format_duration(pause().costs->sweep_ns)),
-        fmt::format("{} {}{} At that limit the pause would be about {}, not {}.", rates(), how_it_sweeps(),
-                    stale_cards(), format_duration(*summary_.pause_at_limit()), format_duration(pause().gc_ns)),
-        joined({larger_chunks(),
-                only_for(CardScan::BYTES_AND_OBJECTS, fmt::format("Parallel sweeps faster in JDK {}.", newer_parallel)),
-                larger_cards(), more_workers(), another_collector()})};
+    return {"card_sweep_code_bound",
+            fmt::format("The card sweep takes {} of each young pause, and the collector's code is what limits it",
+                        format_duration(pause().costs->sweep_ns)),
+            fmt::format("{} {}{} At that limit the pause would be about {}, not {}.", rates(), how_it_sweeps(),
+                        stale_cards(), format_duration(*summary_.pause_at_limit()), format_duration(pause().gc_ns)),
+            joined({larger_chunks(),
+                    only_for(CardScan::BYTES_AND_OBJECTS,
+                             fmt::format("In JDK {}, Parallel looks up fewer objects and leaves no stale cards.",
+                                         newer_parallel)),
+                    larger_cards(), more_workers(), another_collector()})};
   }
 
   Finding bandwidth_bound() const {
