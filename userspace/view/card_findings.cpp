@@ -73,8 +73,7 @@ class Adviser {
                     pause().method == CardScan::REMEMBERED_SETS ? "" : "about ",
                     format_duration(pause().costs->dirty_ns)),
         count +
-            "A card is dirty where the application has stored a reference in an old object, and its cost does not "
-            "depend on the size of the old space.",
+            "A card is dirty where the application has stored a reference in an old object.",
         joined(
             {"Store fewer references in long-lived objects: update cached values in place, or keep them in primitive "
              "arrays. `jvmscope profile -e alloc` shows where the new values are made.",

@@ -145,8 +145,7 @@ std::string footnote(const CardSummary& summary) {
     return pause.scan_ns ? "No count of dirty cards fitted between two pauses, so the scan is not split." : "";
   switch (pause.costs->basis) {
     case ScanCosts::Basis::timed:
-      return "G1 sweeps no table: it scans the cards that its remembered sets name, whatever the size of the old "
-             "space.";
+      return "G1 sweeps no table: it scans the cards that its remembered sets name.";
     case ScanCosts::Basis::clean:
       return "~ is an estimate. The scan is timed as a whole, and with so few dirty cards nearly all of it is the "
              "sweep.";

@@ -56,7 +56,10 @@ void CardWatch::complete(records::Pause& pause, int64_t end_ns) {
   std::optional<DirtyCount> count;
   {
     const std::scoped_lock lock(mutex_);
-    for (; !counts_.empty() && counts_.front().time_ns < end_ns; counts_.pop_front()) count = counts_.front();
+    for (; !counts_.empty() && counts_.front().time_ns < end_ns; counts_.pop_front()) {
+      // Without probes, the counting thread cannot tell that a pause has begun.
+      if (counts_.front().time_ns < end_ns - pause.total_ns()) count = counts_.front();
+    }
   }
   if (collection.scope() != records::Collection::YOUNG) return;
 
