@@ -111,14 +111,16 @@ void ProfileBuilder::learn(const records::StackDictionary& news, Dictionary& dic
   }
 }
 
-std::optional<Profile::Row> ProfileBuilder::resolve(const Sample& sample, const Samples& samples, const Dictionary& dictionary) {
+std::optional<Profile::Row> ProfileBuilder::resolve(const Sample& sample, const Samples& samples,
+                                                    const Dictionary& dictionary) {
   if (samples.generation() != dictionary.generation || sample.stack() >= dictionary.stacks.size() ||
       std::max(sample.thread(), sample.owner()) >= dictionary.threads.size()) {
     return std::nullopt;
   }
   return Profile::Row{dictionary.threads[sample.thread()], dictionary.stacks[sample.stack()],
                       sample.has_owner() ? std::optional(dictionary.threads[sample.owner()]) : std::nullopt,
-                      std::clamp<int64_t>(sample.count(), 0, INT32_MAX), std::clamp<int64_t>(sample.weight(), 0, largest_amount)};
+                      std::clamp<int64_t>(sample.count(), 0, INT32_MAX),
+                      std::clamp<int64_t>(sample.weight(), 0, largest_amount)};
 }
 
 void ProfileBuilder::add_samples(const records::Record& record, Process& process) {
@@ -126,7 +128,8 @@ void ProfileBuilder::add_samples(const records::Record& record, Process& process
   const std::string& event = *profile_.available.insert(event_name(samples)).first;
   if (on_sample && samples.event() != Samples::WAKE_UP) {
     for (const Sample& sample : samples.samples()) {
-      if (const auto row = resolve(sample, samples, process.dictionary)) on_sample(event, sample.age_ns(), profile_, *row);
+      if (const auto row = resolve(sample, samples, process.dictionary))
+        on_sample(event, sample.age_ns(), profile_, *row);
     }
   }
   if (event != query_.event && (query_.event != "wall" || (event != "cpu" && event != "offcpu"))) return;

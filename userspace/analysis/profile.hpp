@@ -89,7 +89,8 @@ class ProfileBuilder {
     std::vector<std::pair<int64_t, Profile::Row>> undecided;
   };
 
-  static std::optional<Profile::Row> resolve(const records::Sample& sample, const records::Samples& samples, const Dictionary& dictionary);
+  static std::optional<Profile::Row> resolve(const records::Sample& sample, const records::Samples& samples,
+                                             const Dictionary& dictionary);
   void learn(const records::StackDictionary& news, Dictionary& dictionary);
   void add_samples(const records::Record& record, Process& process);
   void decide(Process& process, int64_t known_until_ns);

@@ -154,7 +154,8 @@ Result<> FlightRecorder::start_saving(const fs::path& path, std::string reason, 
     if (time_ns < from_ns) gone.insert(key);
   }
   saved_.push_back(path);
-  saving_ = std::async(std::launch::async, [=, files = std::move(files), reason = std::move(reason), replaced = std::move(replaced)]() mutable {
+  saving_ = std::async(std::launch::async, [=, files = std::move(files), reason = std::move(reason),
+                                            replaced = std::move(replaced)]() mutable {
     const Result<> written = write_stretch(std::exchange(files, {}), from_ns, gone, path);
     if (written && !replaced.empty()) unlink(replaced.c_str());
     notify(written ? fmt::format("wrote {}, {}", path.string(), reason)

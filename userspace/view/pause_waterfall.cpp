@@ -164,7 +164,9 @@ std::string_view activity_name(Stretch::Activity activity) {
 }
 
 std::string stretch_detail(const Stretch& stretch, const records::Pause& pause) {
-  const auto is_among = [&](int count) { return stretch.has_detail() && stretch.detail() < static_cast<uint32_t>(count); };
+  const auto is_among = [&](int count) {
+    return stretch.has_detail() && stretch.detail() < static_cast<uint32_t>(count);
+  };
   if (stretch.activity() == Stretch::RUNQUEUE && is_among(pause.holders_size())) {
     const records::CpuHolder& holder = pause.holders(static_cast<int>(stretch.detail()));
     return fmt::format("behind {}, thread \"{}\"", holder.process(), holder.thread());

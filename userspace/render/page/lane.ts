@@ -94,7 +94,7 @@ function valuesAt(plot: uPlot, spec: LaneSpec, time: number): string {
     const value = values[known];
     if (typeof value !== "number") return [];
     const own = style === "stack" ? value - (plot.data[line + 2]?.[known] ?? 0) : value;
-    return style === "stack" && own < value / 100 ? [] : [`${name} ${spec.format(own)}`];
+    return style === "stack" && own < value / 100 ? [] : [`${name} ${spec.format(own)}`.trim()];
   });
   return parts.join("\n");
 }

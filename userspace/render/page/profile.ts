@@ -144,6 +144,7 @@ export class ProfileView {
           ["frame-native", "native"],
           ["frame-kernel", "kernel"],
           ["frame-class", "class"],
+          ["frame-owner", "holder of the lock"],
         ]);
     const figures: Column[] = source.isDifference
       ? [{ heading: "Before" }, { heading: "After" }, { heading: "Change", help: "In percentage points" }]
