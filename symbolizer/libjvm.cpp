@@ -24,7 +24,7 @@ Result<std::shared_ptr<const ElfFile>> read_or_share(Pid pid, const Mapping& map
   auto& known = in_use[{status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}];
   if (auto shared = known.lock()) return shared;
 
-  const auto elf = std::make_shared<ElfFile>(TRY(ElfFile::open(std::move(file))));
+  auto elf = std::make_shared<ElfFile>(TRY(ElfFile::open(std::move(file))));
   if (!elf->is_stripped()) known = elf;
   add_debug_symbols(*elf, pid, mapping.path);
   return elf;

@@ -37,3 +37,5 @@ file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(benchmarks ${bench_sources})
 target_link_libraries(benchmarks PRIVATE test_support PkgConfig::bpf)
 add_dependencies(benchmarks jvmscope)
+
+add_subdirectory(page)

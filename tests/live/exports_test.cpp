@@ -99,10 +99,10 @@ TEST_F(Exports, APerfettoTraceHasPausesPhasesWorkersAndStates) {
   REQUIRE_ROOT();
   record();
   ASSERT_EQ(run(jvmscope({"report", recording, "-o", scratch / "x.pftrace"})).status, 0);
-  const Outcome decoded = run(
-      {"sh", "-c",
-       R"sh(schema=${PERFETTO_SCHEMA:-$0} && protoc -I "$(dirname "$schema")" --decode=perfetto.protos.Trace "$schema" <"$1")sh",
-       JVMSCOPE_SOURCES "/tests/live/trace_subset.proto", scratch / "x.pftrace"});
+  const char* chosen = std::getenv("PERFETTO_SCHEMA");
+  const std::filesystem::path schema = chosen != nullptr ? chosen : JVMSCOPE_SOURCES "/tests/live/trace_subset.proto";
+  const Outcome decoded = run({"sh", "-c", R"(protoc --decode=perfetto.protos.Trace -I "$0" "$1" <"$2")",
+                               schema.parent_path(), schema, scratch / "x.pftrace"});
   ASSERT_EQ(decoded.status, 0) << decoded.err;
   const std::vector<Track> tracks = read_tracks(decoded.out);
   const auto track = [&](const std::string& name) {

@@ -65,6 +65,7 @@ void describe("the page", { skip }, () => {
     folder = mkdtempSync(join(tmpdir(), "jvmscope-page-"));
     await record(file("both.jvms"), [`first 2500 ${hostile}`, "gc", "second 2500 later"]);
     await record(file("first.jvms"), ["first 2000 worker", "gc"]);
+    await record(file("counted.jvms"), ["second 300 worker"], "--exact", "--counters", "page-faults");
     browser = await launchBrowser();
   });
   after(async () => {
@@ -128,6 +129,16 @@ void describe("the page", { skip }, () => {
     assert.ok((await brightness()) < 50);
     await press(page, "Switch between light and dark");
     assert.ok((await brightness()) > 200);
+  });
+
+  itsPage("report counted.jvms", "has a lane for a counter, and the census of `alloc`", async (page) => {
+    assert.ok(await page.getByRole("img", { name: "page-faults over time" }).isVisible());
+    assert.match(await page.locator("#counters").innerText(), /page-faults/);
+    const arrays = objectsOf<{ name: string; count: number }>("class", "alloc", file("counted.jvms")).find(
+      ({ name }) => name === "long[]",
+    );
+    const shown = (await page.locator("#allocation").innerText()).replaceAll(",", "");
+    assert.ok(arrays && arrays.count > 1000 && shown.includes(String(arrays.count)), shown);
   });
 
   itsPage("report both.jvms.log", "shows the pauses that a GC log has, and nothing that it lacks", async (page) => {

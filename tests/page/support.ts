@@ -40,7 +40,7 @@ class Child {
 }
 
 /** Records the Service workload as it obeys `orders`, and has it write a GC log beside the recording. */
-export async function record(path: string, orders: string[]): Promise<void> {
+export async function record(path: string, orders: string[], ...options: string[]): Promise<void> {
   const flags = [
     "-XX:+UseG1GC",
     "-Xmx128m",
@@ -54,7 +54,7 @@ export async function record(path: string, orders: string[]): Promise<void> {
     await jvm.await("ready");
     const recorder = new Child(
       join(build, "jvmscope"),
-      ["record", String(jvm.process.pid), "-i", "100ms", "-o", path],
+      ["record", String(jvm.process.pid), "-i", "100ms", "-o", path, ...options],
       "stderr",
     );
     await recorder.await("recording JVM");

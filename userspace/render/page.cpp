@@ -9,13 +9,12 @@
 #include "userspace/view/pause_waterfall.hpp"
 #include "userspace/view/units.hpp"
 
-#define EMBED(name, path)                                                             \
-  asm(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-  extern "C" const char name[]
+#define EMBED(name, path) asm(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(jvmscope_page_script, PAGE_BUNDLE "/main.js");
 EMBED(jvmscope_page_style, PAGE_BUNDLE "/main.css");
 EMBED(jvmscope_uplot_licence, NODE_MODULES "/uplot/LICENSE");
+extern "C" const char jvmscope_page_script[], jvmscope_page_style[], jvmscope_uplot_licence[];
 
 namespace jvmscope::render {
 namespace {

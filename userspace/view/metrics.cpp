@@ -227,7 +227,7 @@ const std::vector<JvmMetric> jvm_metrics{
 
 std::vector<Metric> host_metrics(const analysis::HostTotals& totals, const OwnCost& cost) {
   std::vector<Metric> metrics;
-  for (const JvmMetric& described : jvm_metrics) metrics.push_back(described.metric);
+  std::ranges::transform(jvm_metrics, std::back_inserter(metrics), &JvmMetric::metric);
   double jvms = 0;
   for (const auto& [key, jvm] : totals.jvms) {
     if (!jvm.process.has_jvm()) continue;
