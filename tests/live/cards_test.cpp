@@ -182,13 +182,14 @@ TEST_F(Cards, RecordingsReplayThemOrSayThatTheyHaveNone) {
 
 TEST_F(Cards, TheStudyChartsEachSizeAndMode) {
   const Scratch scratch;
-  const Outcome study = run({JVMSCOPE_SOURCES "/scripts/card-scan-study", "--sizes", "16,32", "--collectors",
-                             "Parallel,CMS", "--jdks", "17", "--pauses", "6", "--csv", scratch / "all.csv"});
+  const std::string script = JVMSCOPE_SOURCES "/scripts/card-scan-study";
+  const Outcome study = run({script, "--sizes", "16,32", "--collectors", "Parallel,CMS", "--jdks", "17", "--pauses",
+                             "6", "--csv", scratch / "all.csv"});
   ASSERT_EQ(study.status, 0) << study.err;
   EXPECT_THAT(study.out,
               AllOf(HasSubstr("dry mode"), HasSubstr("normal mode"), HasSubstr("32 MiB"), Not(HasSubstr("CMS"))));
   EXPECT_EQ(std::ranges::count(read_file(scratch / "all.csv").value(), '\n'), 5);
-  EXPECT_THAT(run({JVMSCOPE_SOURCES "/scripts/card-scan-study", "--sizes", "2g"}).err, HasSubstr("not a count"));
+  EXPECT_THAT(run({script, "--sizes", "2g"}).err, HasSubstr("not a count"));
 }
 
 }  // namespace

@@ -72,8 +72,7 @@ class Adviser {
         fmt::format("Following references from old objects takes {}{} of each young pause",
                     pause().method == CardScan::REMEMBERED_SETS ? "" : "about ",
                     format_duration(pause().costs->dirty_ns)),
-        count +
-            "A card is dirty where the application has stored a reference in an old object.",
+        count + "A card is dirty where the application has stored a reference in an old object.",
         joined(
             {"Store fewer references in long-lived objects: update cached values in place, or keep them in primitive "
              "arrays. `jvmscope profile -e alloc` shows where the new values are made.",

@@ -24,7 +24,6 @@ std::vector<const Column*> usual_counter_columns();
 template <class Row, class CountedOf>
 const Fields<Row>& with_counters(const Fields<Row>& fields, size_t after, const records::Counters& counters,
                                  CountedOf counted) {
-  if (counters.empty()) return fields;
   static std::map<std::pair<const void*, const void*>, Fields<Row>> made;
   const Fields<Counted>& added = counter_fields(counters);
   const auto [entry, is_new] = made.try_emplace({&fields, &added}, fields);

@@ -77,7 +77,7 @@ const records::Process* process_of(const std::vector<ThreadRow>& rows) {
 
 /// With the columns of the process's counters before the name.
 const Fields<ThreadRow>& counted(const Fields<ThreadRow>& fields, const records::Process* process) {
-  if (process == nullptr) return fields;
+  if (process == nullptr) process = &records::Process::default_instance();
   return with_counters(fields, 1, process->counters(),
                        [](Row row) { return Counted{row.work().counts, row.interval->length_ns}; });
 }

@@ -52,16 +52,17 @@ double run_passes(Memory memory, MemoryLoop loop, Duration time) {
 
 void link_lines(std::span<uint8_t> memory, Access access) {
   const size_t lines = memory.size() / cache_line_bytes;
-  const auto line = [&](size_t index) { return reinterpret_cast<void**>(&memory[index * cache_line_bytes]); };
+  const auto line = [&](size_t index) { return &memory[index * cache_line_bytes]; };
+  const auto next = [&](size_t index) -> void*& { return *reinterpret_cast<void**>(line(index)); };
   if (access == Access::random) {
     // Sattolo's shuffle, which gives a single cycle.
     std::mt19937_64 random;
-    *line(0) = line(0);
-    for (size_t i = 1; i < lines; ++i) *line(i) = std::exchange(*line(random() % i), line(i));
+    next(0) = line(0);
+    for (size_t i = 1; i < lines; ++i) next(i) = std::exchange(next(random() % i), line(i));
     return;
   }
   const size_t stride = access == Access::strided ? stride_lines : 1;
-  for (size_t i = 0; i < lines; ++i) *line(i) = line(i + stride < lines ? i + stride : (i + 1) % stride);
+  for (size_t i = 0; i < lines; ++i) next(i) = line(i + stride < lines ? i + stride : (i + 1) % stride);
 }
 
 double measure_latency(std::span<uint8_t> memory, Access access) {

@@ -29,7 +29,7 @@ std::optional<Duration> time_sweep(const Topology& topology, Memory table, std::
       if (at == 0) began = Clock::now();
       const Memory chunk = table.subspan(at, std::min(chunk_bytes, table.size() - at));
       sweep(chunk);
-      if ((swept += chunk.size()) == table.size()) ended = Clock::now();
+      if (swept.fetch_add(chunk.size()) + chunk.size() == table.size()) ended = Clock::now();
     }
   });
   return swept == table.size() && ended > began ? std::optional(ended - began) : std::nullopt;
