@@ -73,8 +73,8 @@ class Record final : public Command {
     TRY(host::OutputFile::create(output.path));
     FlightRecorder recorder(
         {output.path, keep_.value_or(10min), slow_pause_, max_saves_.value_or(20), session_.interval.value_or(1s)});
-    Session session = TRY(Session::open(session_, output, operands));
     std::signal(SIGUSR1, [](int) { save_requested = 1; });
+    Session session = TRY(Session::open(session_, output, operands));
 
     Result<> kept;
     auto last_record = std::chrono::steady_clock::now();
