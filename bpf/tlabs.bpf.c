@@ -18,7 +18,7 @@ static __always_inline int send_tlab_event(const struct current* current, struct
   event->jvm = current->task.slot->jvm;
   event->slot = current->task.thread->slot;
   event->serial = current->task.slot->serial;
-  const bool urgent = event->type == TLAB_CYCLE_ENDS || event->type == TLAB_AT_REST;
+  const bool urgent = event->type == TLAB_CYCLE_ENDS || event->type == TLAB_MARKING || event->type == TLAB_AT_REST;
   if (bpf_ringbuf_output(&tlab_events, event, sizeof *event, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) != 0)
     __sync_fetch_and_add(&counted->lost_events, 1);
   return 0;
@@ -75,13 +75,22 @@ int BPF_PROG(on_tlab_owner_killed, int signal) {
   return signal == SIGKILL ? send_with_tlab(&event) : 0;
 }
 
+static __always_inline __u64 read_eden_top(const struct counted_jvm* counted) {
+  __u64 top = 0;
+  if (counted->eden_top_address) read_target(NULL, &top, sizeof top, counted->eden_top_address);
+  return top;
+}
+
 static __always_inline int end_cycle(void) {
   const struct current current = find_current();
   struct counted_jvm* counted = find_counted(&current);
   if (!counted) return 0;
-  struct tlab_event event = {.type = TLAB_CYCLE_ENDS, .cycle = counted->filling / 2};
-  if (counted->eden_top_address) read_target(NULL, &event.object, sizeof event.object, counted->eden_top_address);
-  if (!(counted->filling & 1) && event.object == counted->eden_bottom) return 0;
+  struct tlab_event event = {.type = TLAB_CYCLE_ENDS, .cycle = counted->filling / 2, .object = counted->eden_floor};
+  const __u64 top = read_eden_top(counted);
+  event.size = top > event.object ? top - event.object : 0;
+  counted->collection_epoch = current.jvm->epoch;
+  if (!(counted->filling & 1) && !event.size) return 0;
+  counted->full_collection = FULL_NONE;
   counted->filling = (event.cycle + 1) * 2;
   return send_tlab_event(&current, counted, &event);
 }
@@ -95,4 +104,35 @@ int at_evacuation(struct pt_regs* regs) {
 SEC("uprobe")
 int at_heap_made_parsable(struct pt_regs* regs) {
   return (__u8)probe_argument(regs) ? end_cycle() : 0;
+}
+
+// CMS passes this outside its young collections too.
+SEC("uprobe")
+int at_eden_emptied(struct pt_regs* regs) {
+  const struct current current = find_current();
+  struct counted_jvm* counted = find_counted(&current);
+  if (counted && counted->collection_epoch == current.jvm->epoch) counted->eden_floor = read_eden_top(counted);
+  return 0;
+}
+
+// `word` has seven letters. JDK 8 writes the first in lower case, and later releases do not.
+static __always_inline bool starts_with(const char* name, const char* word) {
+  bool same = (name[0] | 0x20) == word[0];
+  for (int i = 1; i < 7; ++i) same &= name[i] == word[i];
+  return same;
+}
+
+// A full collection leaves the objects as they are while it marks them, which is time enough to read the last few.
+SEC("uprobe")
+int at_full_collection_phase(struct pt_regs* regs) {
+  const struct current current = find_current();
+  struct counted_jvm* counted = find_counted(&current);
+  char name[8] = {};
+  if (!counted || bpf_probe_read_user_str(name, sizeof name, (const char*)probe_argument(regs)) < 0) return 0;
+  if (starts_with(name, "summary") || starts_with(name, "phase 2")) counted->full_collection = FULL_MOVING;
+  if (counted->full_collection != FULL_NONE || !(starts_with(name, "marking") || starts_with(name, "phase 1")))
+    return 0;
+  counted->full_collection = FULL_MARKING;
+  struct tlab_event event = {.type = TLAB_MARKING};
+  return send_tlab_event(&current, counted, &event);
 }

@@ -15,6 +15,8 @@ constexpr uint64_t max_function_bytes = 1 << 16;
 
 // Threads::remove calls it, and is itself inlined in some builds.
 constexpr std::string_view thread_removal = "_ZN13ThreadService13remove_threadEP10JavaThread";
+constexpr std::string_view collection_end = "_ZN15GCMemoryManager6gc_endE";
+constexpr std::string_view phase_start = "_ZN7GCTimer23register_gc_phase_startE";
 
 class Finder {
  public:
@@ -104,9 +106,9 @@ void find_phases(Finder& find) {
   if (!find.function(pause_name, "_ZN17ConcurrentGCTimer23register_gc_pause_startE", 1)) {
     find.function(pause_name, "_ZN7GCTimer23register_gc_pause_startE", 1);
   }
-  find.function(collected, "_ZN15GCMemoryManager6gc_endE");
+  find.function(collected, collection_end);
   if (find.function(phase_end, "_ZN7GCTimer21register_gc_phase_endE")) {
-    find.function(phase_begin, "_ZN7GCTimer23register_gc_phase_startE", 1);
+    find.function(phase_begin, phase_start, 1);
   }
   if (find.function(concurrent_end, "_ZN17ConcurrentGCTimer26register_gc_concurrent_endE")) {
     find.function(concurrent_begin, "_ZN17ConcurrentGCTimer28register_gc_concurrent_startE", 1);
@@ -201,7 +203,8 @@ std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm) {
   return find_slow_allocations(libjvm, Moment::allocation, Moment::allocation);
 }
 
-Result<std::vector<ProbePoints::Site>> find_census_points(const ElfFile& libjvm, Collector collector) {
+Result<std::vector<ProbePoints::Site>> find_census_points(const ElfFile& libjvm, Collector collector,
+                                                          bool refilled_inline) {
   using enum Moment;
   ProbePoints points;
   Finder find(libjvm, points);
@@ -209,8 +212,10 @@ Result<std::vector<ProbePoints::Site>> find_census_points(const ElfFile& libjvm,
   const bool sees_collections = collector == Collector::g1
                                     ? find_g1_evacuations(find, evacuation)
                                     : find.function(heap_made_parsable, "_ZN13CollectedHeap18ensure_parsabilityEb", 1);
+  const bool sees_floor = !refilled_inline || find.function(eden_emptied, collection_end);
+  find.function(full_collection_phase, phase_start, 1);
   find.function(jvm_ending, "_Z11before_exitP10JavaThread");
-  if (!points.has(tlab_taken) || !points.has(tlab_bypassed) || !sees_collections ||
+  if (!points.has(tlab_taken) || !points.has(tlab_bypassed) || !sees_collections || !sees_floor ||
       !find.function(tlab_given_up, thread_removal, 0))
     return fail("this libjvm.so lacks the symbols for it, which --since-gc and --heap do without");
   if (find.has_function("_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandlem"))

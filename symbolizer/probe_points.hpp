@@ -19,8 +19,10 @@ enum class Moment {
   tlab_bypassed,
   tlab_given_up,  // As for thread_exit.
   jvm_ending,
-  evacuation,          // G1 has retired the TLABs, and has not yet moved anything.
-  heap_made_parsable,  // Whether the TLABs are about to be retired.
+  evacuation,             // G1 has retired the TLABs, and has not yet moved anything.
+  heap_made_parsable,     // Whether the TLABs are about to be retired.
+  eden_emptied,           // As for collected.
+  full_collection_phase,  // As for phase_begin.
 
   pause_name,  // A name, as for the two beginnings.
   phase_end,
@@ -85,7 +87,8 @@ ProbePoints find_probe_points(const ElfFile& libjvm);
 std::vector<ProbePoints::Site> find_allocation_points(const ElfFile& libjvm);
 
 /// Fails, and says why, if the build lacks one that a census cannot do without.
-Result<std::vector<ProbePoints::Site>> find_census_points(const ElfFile& libjvm, Collector collector);
+Result<std::vector<ProbePoints::Site>> find_census_points(const ElfFile& libjvm, Collector collector,
+                                                          bool refilled_inline);
 
 /// The ends of the function in which one GC thread scans its share of the card table. None if the build has no symbols.
 std::vector<ProbePoints::Site> find_card_scan_points(const ElfFile& libjvm, Collector collector);

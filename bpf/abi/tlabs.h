@@ -8,7 +8,8 @@ enum tlab_event_type {
   TLAB_BYPASSED,    // One object was allocated outside any.
   TLAB_AT_REST,     // The JVM is about to end, and the thread that ends it is between allocations.
   TLAB_GIVEN_UP,    // The thread is leaving.
-  TLAB_CYCLE_ENDS,  // A collection is about to empty eden. `object` is eden's top, if it has one.
+  TLAB_CYCLE_ENDS,  // A collection is about to empty eden. `object` and `size` say what may have been filled unseen.
+  TLAB_MARKING,     // Only wakes user space.
 };
 
 struct tlab_event {
@@ -26,13 +27,18 @@ struct tlab_event {
   __u64 klass;
 };
 
+// How far a full collection has come, if there has been one since the last cycle ended.
+enum full_collection { FULL_NONE, FULL_MARKING, FULL_MOVING };
+
 struct counted_jvm {
   // The number of the filling of eden, doubled, plus 1 once anything has been allocated in it. Collections with no
   // allocation between them count as one.
   __u64 filling;
 
   __u64 eden_top_address;  // 0 unless eden can fill unseen.
-  __u64 eden_bottom;
+  __u64 eden_floor;        // Its top after the last collection, which can have left objects in it.
+  __u32 collection_epoch;
   __u32 lost_events;
+  __u8 full_collection;
   __u8 ready;  // Set last.
 };

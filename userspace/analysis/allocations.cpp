@@ -159,7 +159,7 @@ Allocations AllocationBuilder::finish() {
     result_.doubt = "more was counted than the threads' own counters show, as when a recording is cut at either end";
 
   const int64_t missed = std::max<int64_t>(expected - result_.counted_bytes, 0);
-  result_.bytes = result_.counted_bytes + missed;
+  result_.bytes = expected;
   result_.exact = counted && missed == 0 && result_.doubt.empty() && result_.cut_off.empty();
   if (result_.cut_off.empty())
     result_.coverage = missed == 0 ? 1 : static_cast<double>(result_.counted_bytes) / static_cast<double>(expected);

@@ -73,6 +73,8 @@ auto programs_of(const jvmscope_bpf& skeleton) {
       all.at_jvm_ending,
       all.at_evacuation,
       all.at_heap_made_parsable,
+      all.at_eden_emptied,
+      all.at_full_collection_phase,
       all.at_pause_name,
       all.at_phase_end,
       all.at_phase_begin,

@@ -22,8 +22,9 @@ constexpr size_t events_per_round = 1 << 18;  // More than the ring holds.
 
 void CensusTaker::select_programs(jvmscope_bpf& skeleton, bool wanted) {
   const auto& all = skeleton.progs;
-  for (bpf_program* program : {all.at_tlab_taken, all.at_tlab_bypassed, all.at_jvm_ending, all.at_tlab_given_up,
-                               all.on_tlab_owner_killed, all.at_evacuation, all.at_heap_made_parsable}) {
+  for (bpf_program* program :
+       {all.at_tlab_taken, all.at_tlab_bypassed, all.at_jvm_ending, all.at_tlab_given_up, all.on_tlab_owner_killed,
+        all.at_evacuation, all.at_heap_made_parsable, all.at_eden_emptied, all.at_full_collection_phase}) {
     bpf_program__set_autoload(program, wanted);
   }
   bpf_map__set_autocreate(skeleton.maps.tlab_events, wanted);
@@ -74,7 +75,8 @@ Result<std::unique_ptr<CensusTaker::Count>> CensusTaker::count(Pid pid, const Jv
   std::unique_ptr<Count> count(new Count(*this, jvm.index()));
   count->census_ = TRY(JvmCensus::create(kernel_, jvm, kernel_.jvm(jvm.index()).counted));
   const symbolizer::ElfFile& libjvm = jvm.libjvm().elf();
-  const auto sites = TRY(symbolizer::find_census_points(libjvm, jvm.hotspot()->collector()));
+  const auto sites =
+      TRY(symbolizer::find_census_points(libjvm, jvm.hotspot()->collector(), count->census_->walks_all_of_eden()));
   count->probes_ = TRY(Probes::attach(skeleton_, pid, libjvm, sites));
 
   const std::scoped_lock lock(mutex_);

@@ -14,22 +14,9 @@ Result<EdenClock::Reading> EdenClock::read() {
   if (filling() / 2 != before / 2) return fail("a collection is beginning");
   // The flag of a collection goes up before its probe fires, and until then the cycle shows as allocated in.
   if (counts.in_progress) return Reading{before % 2 == 0 ? before / 2 - 1 : before / 2, true};
-  if (!spaces_.has_regions() && !collections_.contains(before / 2)) {
-    const auto spaces = spaces_.list();
-    old_end_ = spaces ? spaces->back().end : symbolizer::Address();
-  }
   collections_[before / 2] = counts;
   if (collections_.size() > 2) collections_.erase(collections_.begin());
   return Reading{before / 2, false};
-}
-
-// If so, a full collection puts nothing into eden. It may grow the old generation afterwards, which does not count.
-bool EdenClock::old_generation_has_room() const {
-  const auto spaces = spaces_.has_regions() ? fail("G1 compacts into any region") : spaces_.list();
-  if (!spaces || spaces->back().role != symbolizer::Space::Role::old) return false;
-  int64_t room = std::min(old_end_, spaces->back().end) - spaces->back().bottom;
-  for (const symbolizer::Space& space : *spaces) room -= space.top - space.bottom;
-  return room > 0;
 }
 
 EdenClock::Survival EdenClock::survival(Cycle cycle, symbolizer::Address start) const {
@@ -37,6 +24,7 @@ EdenClock::Survival EdenClock::survival(Cycle cycle, symbolizer::Address start) 
   const auto counts = spaces_.collections();
   const auto top = spaces_.top_at(start);
   const auto counts_after = spaces_.collections();
+  const bool marking = std::atomic_ref(shared_.full_collection).load() == FULL_MARKING;
   const uint64_t now = filling();
   if (!counts || !top || !counts_after || now / 2 != cycle + 1) return Survival::gone;
 
@@ -44,10 +32,10 @@ EdenClock::Survival EdenClock::survival(Cycle cycle, symbolizer::Address start) 
   const auto next = collections_.upper_bound(cycle);
   const auto* seen = next != collections_.begin() ? &std::prev(next)->second : nullptr;
   const bool only_young = seen != nullptr && seen->full == counts_after->full;
-  if (compact_headers_ && (seen == nullptr || counts_after->all - seen->all > 1)) return Survival::gone;
+  if (compact_headers_ && (seen == nullptr || counts_after->all - seen->all > 1) && !marking) return Survival::gone;
   if (*counts != *counts_after) return Survival::unknown_yet;
   if (!counts->in_progress) return *top <= start ? Survival::intact : Survival::gone;
-  return now % 2 == 0 && (only_young || old_generation_has_room()) ? Survival::intact : Survival::unknown_yet;
+  return now % 2 == 0 && (only_young || marking) ? Survival::intact : Survival::unknown_yet;
 }
 
 }  // namespace jvmscope::capture

@@ -35,12 +35,10 @@ class EdenClock {
 
  private:
   uint64_t filling() const;
-  bool old_generation_has_room() const;
 
   const symbolizer::Spaces& spaces_;
   counted_jvm& shared_;
   bool compact_headers_;
-  symbolizer::Address old_end_;  // As it was after the last collection.
   std::map<Cycle, symbolizer::CollectorState> collections_;  // As last seen in each recent cycle, outside any pause.
 };
 

@@ -75,7 +75,7 @@ void EdenReader::read(Waiting waiting, int64_t now_ns) {
     // A collector borrows the lengths of large arrays while it copies them, so a failure need not last.
     ++waiting.failures;
   }
-  waiting.due_ns = now_ns + (retry_ns << waiting.failures);
+  waiting.due_ns = survival == Survival::unknown_yet ? now_ns : now_ns + (retry_ns << waiting.failures);
   if (survival == Survival::gone || waiting.failures > max_failures) {
     missed_ = true;
   } else {

@@ -26,8 +26,8 @@ auto persist(Attempt attempt) {
 
 bool is_plausible(const tlab_event& event) {
   constexpr uint64_t largest = uint64_t{1} << 57;
-  return event.size <= symbolizer::ObjectWalker::max_object_bytes && event.object < largest &&
-         static_cast<uint64_t>(event.retired_bytes) < largest && event.tlab_top < largest &&
+  return event.size <= (event.type == TLAB_CYCLE_ENDS ? largest : symbolizer::ObjectWalker::max_object_bytes) &&
+         event.object < largest && static_cast<uint64_t>(event.retired_bytes) < largest && event.tlab_top < largest &&
          event.tlab_top - event.tlab_start <= symbolizer::ObjectWalker::max_object_bytes;
 }
 
@@ -69,7 +69,7 @@ Result<> JvmCensus::start(bool launched) {
   shared_.filling = 1;
   if (tlabs_.refilled_inline()) {
     shared_.eden_top_address = spaces_.eden_top().value;
-    shared_.eden_bottom = TRY(persist([&] { return spaces_.list(); })).front().bottom.value;
+    shared_.eden_floor = TRY(persist([&] { return spaces_.list(); })).front().bottom.value;
   }
   std::atomic_ref(shared_.ready).store(true);
 
@@ -86,8 +86,12 @@ Result<> JvmCensus::start(bool launched) {
     thread.ledger.start_at(*look);
     if (look->state.start) claim(look->cycle, look->state.start, look->state.end);
   }
-  if (!from_birth_) return tlabs_.refilled_inline() ? persist([&] { return extend_gaps(); }) : Result<>();
+  if (!from_birth_) {
+    gaps_begun_late_ = tlabs_.refilled_inline() && !persist([&] { return extend_gaps(); });
+    return {};
+  }
 
+  gaps_begun_ = true;
   for (const Space& space : *spaces) {
     if (space.role != Space::Role::eden) continue;
     gaps_.add_range(0, space.bottom, space.top, spaces_.has_regions() && space.top == space.end, monotonic_ns());
@@ -115,21 +119,30 @@ Result<TlabLook> JvmCensus::steady_look(Address thread) {
   });
 }
 
-// The first call only finds where eden stands.
+// The first call that succeeds only finds where eden stands.
 Result<> JvmCensus::extend_gaps() {
   const EdenClock::Reading before = TRY(clock_.read());
+  const Address floor{std::atomic_ref(shared_.eden_floor).load()};
   const Address top = TRY(spaces_.top_at({}));
   const EdenClock::Reading after = TRY(clock_.read());
-  if (before.cycle != after.cycle) return fail("a collection came between");
-  const bool collecting = before.collecting || after.collecting;
-  if (!gaps_top_) {
-    const bool emptied = collecting && clock_.has_ended(after.cycle);
-    gaps_cycle_ = emptied ? after.cycle + 1 : after.cycle;
-    gaps_top_ = emptied ? Address{shared_.eden_bottom} : top;
-  } else if (!collecting && after.cycle == gaps_cycle_ && top > gaps_top_) {
-    gaps_.add_range(gaps_cycle_, std::exchange(gaps_top_, top), top, false, monotonic_ns());
+  if (before.collecting || after.collecting || before.cycle != after.cycle) return fail("a collection came between");
+  if (!std::exchange(gaps_begun_, true)) {
+    gaps_cycle_ = after.cycle;
+    gaps_top_ = top;
+  } else if (after.cycle == gaps_cycle_ && top > gaps_top_) {
+    gaps_.add_range(gaps_cycle_, std::max(std::exchange(gaps_top_, top), floor), top, false, monotonic_ns());
   }
   return {};
+}
+
+void JvmCensus::end_gaps(const tlab_event& event) {
+  if (!tlabs_.refilled_inline() || !gaps_begun_ || stopped_ || event.cycle < gaps_cycle_) return;
+  const Address floor{event.object};
+  const Address start = event.cycle == gaps_cycle_ ? std::max(gaps_top_, floor) : floor;
+  gaps_.add_range(event.cycle, start, floor + event.size, false, monotonic_ns());
+  gaps_.hurry(monotonic_ns());
+  gaps_cycle_ = event.cycle + 1;
+  gaps_top_ = {};
 }
 
 bool JvmCensus::claim(Cycle cycle, Address start, Address end) {
@@ -171,14 +184,8 @@ void JvmCensus::look() {
 
 void JvmCensus::add(const tlab_event& event) {
   if (!is_plausible(event)) return;
-  if (event.type == TLAB_CYCLE_ENDS) {
-    if (!tlabs_.refilled_inline() || stopped_ || event.cycle < gaps_cycle_) return;
-    if (event.cycle == gaps_cycle_) gaps_.add_range(gaps_cycle_, gaps_top_, {event.object}, false, monotonic_ns());
-    gaps_.hurry(monotonic_ns());
-    gaps_cycle_ = event.cycle + 1;
-    gaps_top_ = {shared_.eden_bottom};
-    return;
-  }
+  if (event.type == TLAB_MARKING) return;
+  if (event.type == TLAB_CYCLE_ENDS) return end_gaps(event);
   const bool allocates = event.type == TLAB_TAKEN || event.type == TLAB_BYPASSED;
   // A thread that is not known when it leaves has allocated nothing, unless it can do so unseen.
   const bool may_be_new = allocates || (tlabs_.refilled_inline() && event.retired_bytes > 0);
@@ -257,7 +264,7 @@ void JvmCensus::report_counter(uint64_t serial, Thread& thread) {
 // All of eden is walked there, so if no part of it was lost, the count is right and the counters are not.
 void JvmCensus::allow_for_double_counts(records::Census& census) {
   const int64_t shortfall = expected_bytes_ - tallies_.counted_bytes();
-  const bool complete = is_done() && !reader_.has_missed() && clock_.read();
+  const bool complete = is_done() && !reader_.has_missed() && !gaps_begun_late_ && clock_.read();
   if (!tlabs_.refilled_inline() || gaps_cycle_ == 0 || !complete || shortfall < least_tlab_bytes) return;
   census.set_expected_bytes(census.expected_bytes() - shortfall);
   if (!counted_doubtful_) return;

@@ -30,6 +30,9 @@ class JvmCensus {
   /// Returns whether there was anything to do.
   bool advance();
 
+  /// Otherwise the probes announce every part of it.
+  bool walks_all_of_eden() const { return tlabs_.refilled_inline(); }
+
   bool has_backlog() const { return reader_.has_backlog(); }
 
   /// Nothing after this counts. It takes some more rounds to finish what came before.
@@ -56,6 +59,7 @@ class JvmCensus {
   void find_threads(const std::function<bool(symbolizer::Address)>& is_java);
   Result<TlabLook> steady_look(symbolizer::Address thread);
   Result<> extend_gaps();
+  void end_gaps(const tlab_event& event);
   bool has_gaps(Cycle cycle) const { return tlabs_.refilled_inline() || (from_birth_ && cycle == 0); }
   bool claim(Cycle cycle, symbolizer::Address start, symbolizer::Address end);
   void adopt_tlab(Thread& thread, const TlabLook& look);
@@ -84,9 +88,11 @@ class JvmCensus {
   bool busy_ = false;
   bool counted_doubtful_ = false;
 
-  // How much of eden has gone to `gaps_`.
+  // How much of eden has gone to `gaps_`. Null is none of this cycle.
   Cycle gaps_cycle_ = 0;
   symbolizer::Address gaps_top_;
+  bool gaps_begun_ = false;
+  bool gaps_begun_late_ = false;
 };
 
 }  // namespace jvmscope::capture
