@@ -55,6 +55,17 @@ public class Allocator {
     }
   }
 
+  /** Some arithmetic for each object, which makes about a gigabyte a second. */
+  static void toil(int count) {
+    int state = 1;
+    for (int i = 0; i < count; i++) {
+      for (int step = 0; step < 13; step++) state = (state ^ state >>> 7) * 1103515245 + 12345;
+      Small small = new Small();
+      small.number = state;
+      recent[i & 1023] = small;
+    }
+  }
+
   static void paced(long bytesPerSecond, double seconds) throws InterruptedException {
     final int batch = 20_000;
     long start = System.nanoTime();
@@ -96,6 +107,7 @@ public class Allocator {
         break;
       case "paced": paced(count * 1_000_000L, size); break;
       case "threads": inThreads(count, size); break;
+      case "toil": toil(count); break;
       case "nap": Thread.sleep(count); break;
       case "gc": System.gc(); break;
       default: throw new IllegalArgumentException(job[0]);
