@@ -37,6 +37,9 @@ class Input {
 
   uint64_t offset() const { return start_ + next_; }
 
+  /// The next bytes, as far as they have been read.
+  std::string_view ahead() const { return {window_.data() + next_, filled_ - next_}; }
+
   /// The next bytes, at most `max_take`, valid until the next call. Past the end they are zeros, and `ended` is true.
   const char* take(size_t size) {
     if (filled_ - next_ < size) [[unlikely]]

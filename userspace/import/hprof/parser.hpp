@@ -80,7 +80,10 @@ class Parser {
 
   void read_record(uint8_t tag, uint32_t length) {
     if (tag == heap_segment || tag == whole_heap) {
-      while (in_.offset() < end_ && sound()) read_heap_entry();
+      while (in_.offset() < end_ && sound()) {
+        if constexpr (!Listener::reads_references) read_instances();
+        if (in_.offset() < end_) read_heap_entry();
+      }
     } else if (tag == utf8 && length >= id_size && length - id_size <= Input::max_take) {
       const Id id = in_.number<Id>();
       visitor_.symbol(id, {in_.take(length - id_size), length - id_size});
@@ -92,6 +95,21 @@ class Parser {
     } else {
       in_.skip(length);
     }
+  }
+
+  /// A shortcut for the commonest entries, for as long as they lie whole within both the window and the record.
+  void read_instances() {
+    constexpr size_t head_size = 1 + 2 * id_size + 8;
+    const std::string_view ahead = in_.ahead().substr(0, end_ - in_.offset());
+    size_t next = 0;
+    while (ahead.size() - next >= head_size && ahead[next] == instance_tag) {
+      const char* head = &ahead[next];
+      const size_t size = head_size + big_endian<uint32_t>(head + head_size - 4);
+      if (size > ahead.size() - next) break;
+      visitor_.instance(big_endian<Id>(head + 1), big_endian<Id>(head + 1 + id_size + 4));
+      next += size;
+    }
+    in_.skip(next);
   }
 
   void read_heap_entry() {
