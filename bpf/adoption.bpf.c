@@ -111,6 +111,16 @@ int BPF_PROG(on_new_task, struct task_struct* task) {
   return 0;
 }
 
+// Runs before the new program has. The only thread that is left stops being a JVM's, so that nothing reads its memory.
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec) {
+  const struct current current = find_current();
+  if (!current.jvm) return 0;
+  __sync_fetch_and_add(&current.jvm->execs, 1);
+  if (current.jvm->layout.known) current.task.slot->jvm = 0;
+  return 0;
+}
+
 SEC("tp_btf/task_rename")
 int BPF_PROG(on_rename, struct task_struct* task, const char* name) {
   const struct followed found = find_followed(task);

@@ -28,10 +28,10 @@ Result<std::string> Memory::read_string(Address address, size_t limit) const {
 }
 
 Result<> ProcessMemory::read_bytes(Address address, std::span<std::byte> bytes) const {
-  if (abandoned_) return fail("process {} has exited", number(pid_));
   const iovec local{bytes.data(), bytes.size()};
   const iovec remote{reinterpret_cast<void*>(address.value), bytes.size()};
   const ssize_t count = process_vm_readv(number(pid_), &local, 1, &remote, 1, 0);
+  if (is_same_ && !is_same_()) return fail("process {} has exited, or runs another program", number(pid_));
   if (count == std::ssize(bytes)) return {};
   if (count >= 0) errno = EFAULT;
   return fail_errno("cannot read the memory of process {} at {:#x}", number(pid_), address.value);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -61,16 +61,15 @@ class Memory {
 /// Reads a live process without stopping it.
 class ProcessMemory final : public Memory {
  public:
-  explicit ProcessMemory(Pid pid) : pid_(pid) {}
+  /// A pid can pass to another process, and a process can go on to run another program. `is_same` is asked after each
+  /// read, which fails if it says no.
+  explicit ProcessMemory(Pid pid, std::function<bool()> is_same = {}) : pid_(pid), is_same_(std::move(is_same)) {}
 
   Result<> read_bytes(Address address, std::span<std::byte> bytes) const override;
 
-  /// The process has exited, and its pid may be another's by now. Every read fails from here on.
-  void abandon() { abandoned_ = true; }
-
  private:
   Pid pid_;
-  std::atomic<bool> abandoned_ = false;
+  std::function<bool()> is_same_;
 };
 
 /// Reads each page once. For tables that do not change, and whose thousands of small strings lie close together.

@@ -18,6 +18,8 @@ struct jvm_context {
   __u32 epoch;
   __u64 safepoint_ends_ns[KEPT_SAFEPOINT_ENDS];
 
+  __u32 execs;  // How often the process has started another program.
+
   // Words to copy before and after the operations of a safepoint, up to the first 0.
   __u64 watched[MAX_WATCHED_WORDS];
   __u64 late_used_address;  // G1's count of used bytes, to read again once it has caught up.

@@ -10,6 +10,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       {"gc", "FILE", "--format", "csv", "--from", "1s", "--to", "1h"},
       {"gc", "FILE", "--format", "printgcstats", "--cpus", "2", "-i", "10s", "--verbose"},
       {"gc", "FILE", "--rate", "100"},
+      {"diff", "FILE", "FILE"},
+      {"report", "FILE", "--format", "html", "-o", "/dev/null"},
   };
   run_one_of(commands, size, file_of(as_text({data, size})));
   return 0;

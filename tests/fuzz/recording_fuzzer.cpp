@@ -23,6 +23,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       {"numa", "FILE"},
       {"alloc", "FILE"},
       {"diff", "FILE", "FILE", "--per", "3,4", "--fail-above", "1%"},
+      {"report", "FILE", "--format", "html", "-o", "/dev/null"},
+      {"report", "FILE", "FILE", "--format", "html", "-o", "/dev/null"},
+      {"report", "FILE", "--format", "pftrace", "-o", "/dev/null"},
       {"record", "FILE", "--from", "0.1s", "-o", "/dev/null"},
   };
   const jvmscope::records::RecordingHeader header;

@@ -31,9 +31,13 @@ class Conditions : public testing::Test {
 
   /// The other views that watch for a while, none of which has much to show of a JVM that stands still.
   static void expect_the_rest_to_end(const Child& jvm) {
-    for (const char* name : {"profile", "cards", "numa"}) {
+    for (const char* name : {"profile", "alloc", "cards", "numa"}) {
       EXPECT_LE(run(capped(jvmscope({name, jvm.pid_text(), "-d", "0.1"}))).status, 1) << name;
     }
+    EXPECT_LE(
+        run(capped(jvmscope({"report", jvm.pid_text(), "-d", "0.1", "-o", "/dev/null", "--format", "html"}))).status,
+        1);
+    EXPECT_EQ(run(capped(jvmscope({"serve", jvm.pid_text(), "-d", "0.1", "--listen", "127.0.0.1:0"}))).status, 0);
   }
 
   Scratch scratch;
@@ -97,6 +101,7 @@ TEST_F(Conditions, AJvmThatIsKilledInAPauseEndsEveryViewInGoodOrder) {
   Watch top("top", jvm);
   Watch profile("profile", jvm);
   Watch numa("numa", jvm);
+  Watch alloc("alloc", jvm);
   jvm.ask("loop 2147");
   jvm.send("gc 5");
   gc.await_out("pause_so_far");
@@ -109,6 +114,7 @@ TEST_F(Conditions, AJvmThatIsKilledInAPauseEndsEveryViewInGoodOrder) {
   EXPECT_GT(share_of(named(objects_of("pool_summary", top.finish().out), "main"), {"safepoint"}), 0.2);
   EXPECT_THAT(profile.finish().out, HasSubstr("SlowPauses.crunch"));
   EXPECT_EQ(numa.finish().status, 0);
+  EXPECT_EQ(alloc.finish().status, 0);
 }
 
 TEST_F(Conditions, AJvmThatGetsThePidOfAnotherIsNotTakenForIt) {

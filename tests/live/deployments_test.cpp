@@ -192,7 +192,7 @@ std::string limitation_of(Child& jvm, const std::string& thread, const std::vect
   const Json seen = named(top.next_interval(), thread);
   EXPECT_GT(share_of(seen, states), 0.9);
   EXPECT_TRUE(seen["allocated_bytes"].is_null());
-  for (const char* view : {"profile", "cards", "numa", "doctor", "stacks"}) {
+  for (const char* view : {"profile", "alloc", "cards", "numa", "doctor", "stacks"}) {
     const bool lasts = view != std::string("doctor") && view != std::string("stacks");
     const Outcome outcome =
         run(jvmscope(Arguments{view, jvm.pid_text()} + (lasts ? Arguments{"-d", "0.1"} : Arguments{})));

@@ -119,8 +119,11 @@ class Mishaps : public testing::Test {
 
 TEST_F(Mishaps, KilledAtAnyMomentItLeavesNothingInTheKernelOrTheJvm) {
   Child busy(default_jdk.java({"-Xmx64m"}, {"HeapFaults", "allocate=1000000", "pace=300", "collect=100"}));
-  const std::vector<Arguments> views{
-      {"record", "-o", scratch / "run.jvms"}, {"profile", "-e", "wall"}, {"gc", "--counters", "task-clock"}, {"cards"}};
+  const std::vector<Arguments> views{{"record", "-o", scratch / "run.jvms"},
+                                     {"profile", "-e", "wall"},
+                                     {"gc", "--counters", "task-clock"},
+                                     {"cards"},
+                                     {"alloc"}};
   std::mt19937 random(1);
   size_t objects_seen = 0;
   int breakpoints_seen = 0;
@@ -168,6 +171,9 @@ TEST_F(Mishaps, AFullDiskIsSaidAndSpoilsNoFile) {
       {"gc.json", {"gc", jvm->pid_text(), "-d", "0.1"}},
       {"stacks.txt", {"stacks", jvm->pid_text()}},
       {"wall.pprof", {"profile", jvm->pid_text(), "-d", "0.2", "-e", "wall"}},
+      {"alloc.txt", {"alloc", jvm->pid_text(), "--heap"}},
+      {"report.html", {"report", scratch / "run.jvms"}},
+      {"trace.pftrace", {"report", scratch / "run.jvms"}},
       {"new.jvms", {"record", jvm->pid_text()}},
   };
   for (const auto& [file, view] : views_by_file) {
@@ -237,6 +243,8 @@ TEST_F(Mishaps, NoOutputFollowsALinkOfAnotherUser) {
                                                         {"gc", scratch / "run.jvms", "-o"},
                                                         {"profile", pid, "-d", "0.1", "-o"},
                                                         {"stacks", pid, "-o"},
+                                                        {"alloc", pid, "--heap", "-o"},
+                                                        {"report", scratch / "run.jvms", "--format", "html", "-o"},
                                                         {"ps", "-o"}}) {
       const Outcome outcome = run(jvmscope(view + Arguments{path}));
       EXPECT_EQ(outcome.status, 1) << view.front();

@@ -12,17 +12,24 @@
 #include "tests/support/every_view.hpp"
 #include "tests/support/frozen_jvm.hpp"
 #include "tests/support/linked_jdk.hpp"
+#include "tests/support/watch.hpp"
 
 namespace jvmscope::tests {
 namespace {
 
 using symbolizer::Address;
 using testing::HasSubstr;
+using testing::Not;
 
 /// All that the views said. A failure with a message is as good as a result.
 std::string survive(const Child& process) {
-  const std::vector<Arguments> views{
-      {"stacks", "--native"}, {"profile", "-e", "wall", "-d", "0.15"}, {"cards", "-d", "20ms"}, {"numa", "-d", "20ms"}};
+  const std::vector<Arguments> views{{"stacks", "--native"},
+                                     {"profile", "-e", "wall", "-d", "0.15"},
+                                     {"alloc", "--heap"},
+                                     {"alloc", "-d", "20ms"},
+                                     {"report", "-d", "20ms", "-o", "/dev/null", "--format", "html"},
+                                     {"cards", "-d", "20ms"},
+                                     {"numa", "-d", "20ms"}};
   std::string said;
   for (const Arguments& view : views) {
     const Outcome outcome = run(capped(jvmscope(view + Arguments{process.pid_text()})));
@@ -96,6 +103,27 @@ TEST_F(Pretenders, WithLiesAllThroughWhatIsRead) {
       survive(jvm.process());
     }
   }
+}
+
+// Had the next program been set-uid, root would have read it at places of the first one's choosing.
+TEST_F(Pretenders, ThatGoOnToRunAnotherProgramAreReadNoMore) {
+  // With no random addresses, the second JVM's memory makes as much sense as the first's.
+  Child process({"setarch", "-R", native_target("embedder"), default_jdk.home() / "lib/server/libjvm.so",
+                 default_jdk.java({}, {}).back(), "Churn"});
+  process.await_out("ready\n");
+  Child record(jvmscope({"record", process.pid_text(), "-i", "20ms", "-o", scratch / "run.jvms"}));
+  record.await_err("recording");
+  process.signal(SIGUSR1);
+  process.await_out("ready\n");
+  process.ask("rename");
+  process.ask("rest");
+  ASSERT_EQ(record.interrupt().status, 0);
+
+  const std::string output = run(jvmscope({"top", scratch / "run.jvms", "--format", "json"})).out;
+  EXPECT_THAT(objects_of("jvm", output).back()["limitation"], HasSubstr("now runs another program"));
+  EXPECT_TRUE(named(objects_of("thread", output), "rest")["allocated_bytes"].is_null());
+  EXPECT_TRUE(objects_of("interval", output).back()["heap"]["used_bytes"].is_null());
+  EXPECT_THAT(run({"zstd", "-dc", scratch / "run.jvms"}).out, Not(HasSubstr("Planted")));
 }
 
 TEST_F(Pretenders, WithAMalformedLibrary) {

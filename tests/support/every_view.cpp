@@ -31,6 +31,10 @@ void check_profile(const std::string& output) {
   EXPECT_THAT(Json(objects_of("profile_stack", output)).dump(), HasSubstr("Churn.obey(Churn.java:"));
 }
 
+void check_allocations(const std::string& output) {
+  EXPECT_NEAR(named(objects_of("class", output), "byte[]")["bytes"].get<double>() / planted_bytes, 1, 0.1);
+}
+
 void check_cards(const std::string& output) {
   EXPECT_EQ(objects_of("card_summary", output).size(), 1);
 }
@@ -45,8 +49,8 @@ struct LiveView {
 };
 
 const std::vector<LiveView> live_views{
-    {{"top"}, check_threads}, {{"gc"}, check_pauses},      {{"profile", "-e", "wall", "-i", "1ms"}, check_profile},
-    {{"cards"}, check_cards}, {{"numa"}, check_placement},
+    {{"top"}, check_threads},       {{"gc"}, check_pauses},   {{"profile", "-e", "wall", "-i", "1ms"}, check_profile},
+    {{"alloc"}, check_allocations}, {{"cards"}, check_cards}, {{"numa"}, check_placement},
 };
 
 }  // namespace
@@ -59,7 +63,12 @@ void expect_every_view_to_work(Child& jvm, Pid pid, const Arguments& program) {
   };
   std::list<Child> watches;
   for (const LiveView& view : live_views) watches.emplace_back(program + view.words + source);
+  Child report(program + Arguments{"report", source[0], "-o", "-", "--format", "html"});
+  Child serve(program + Arguments{"serve", source[0], "--listen", "127.0.0.1:0"});
   for (Child& watch : watches) watch.await_out(R"("type":"jvm")");
+  report.await_err("JVM " + source[0]);
+  serve.await_err("following JVM " + source[0]);
+  serve.await_err("serving");
 
   EXPECT_THAT(output_of(run(program + Arguments{"stacks"} + source)), HasSubstr("Churn.main(Churn.java:"));
   EXPECT_THAT(output_of(run(program + Arguments{"doctor"} + source)), HasSubstr("HotSpot "));
@@ -75,6 +84,9 @@ void expect_every_view_to_work(Child& jvm, Pid pid, const Arguments& program) {
     view.check(output_of(watches.front().finish()));
     watches.pop_front();
   }
+  for (const Child* other : {&report, &serve}) kill(number(innermost(other->pid())), SIGINT);
+  EXPECT_THAT(output_of(report.finish()), HasSubstr("Reference Handler"));
+  output_of(serve.finish());
   EXPECT_EQ(jvm.ask("gc"), "done");
 }
 

@@ -26,7 +26,8 @@ constexpr std::array<std::string_view, LOSS_COUNT> loss_names{
 }  // namespace
 
 Result<std::unique_ptr<Capture>> Capture::start(const Options& options) {
-  return std::unique_ptr<Capture>(new Capture(options, TRY(KernelSide::load(options))));
+  auto kernel = TRY(KernelSide::load(options));
+  return std::unique_ptr<Capture>(new Capture(options, std::move(kernel)));
 }
 
 Result<> Capture::follow(Pid pid) {

@@ -163,6 +163,7 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   const bool exited = exited_ =
       exited_ || !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
   if (!exited && std::exchange(command_, stat->command) != stat->command) description_due_ = true;
+  if (jvm_ && jvm_->was_replaced() && !std::exchange(described_replacement_, true)) description_due_ = true;
   if (description_due_ || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) emit_description();
   sampled_ns_ = now_ns;
   emit_pauses(Unfinished::notice);

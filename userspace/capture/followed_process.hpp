@@ -105,6 +105,7 @@ class FollowedProcess {
   bool described_jvm_ = false;
   bool exited_ = false;
   bool noticed_unseen_safepoint_ = false;
+  bool described_replacement_ = false;
 };
 
 }  // namespace jvmscope::capture

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <atomic>
-
 #include "userspace/base/text.hpp"
 #include "userspace/capture/java_layout.hpp"
 
@@ -60,6 +58,10 @@ void JvmTarget::attach_probes(const symbolizer::ElfFile& libjvm) {
   }
 }
 
+bool JvmTarget::was_replaced() const {
+  return libjvm_ && std::atomic_ref(kernel_.jvm(index_).execs) != execs_before_libjvm_;
+}
+
 bool JvmTarget::attach() {
   if (hotspot_) return true;
   const auto attached = try_attach();
@@ -69,6 +71,7 @@ bool JvmTarget::attach() {
 
 Result<> JvmTarget::try_attach() {
   if (!libjvm_) {
+    execs_before_libjvm_ = std::atomic_ref(kernel_.jvm(index_).execs);
     const auto mapping = symbolizer::find_libjvm(TRY(symbolizer::read_mappings(pid_)));
     if (!mapping) return fail("it has not loaded libjvm.so");
     saw_libjvm_ = true;
@@ -86,6 +89,7 @@ Result<> JvmTarget::try_attach() {
   context.moves_only_at_safepoints = sees_safepoints && !hotspot_->objects().layout().moves_concurrently;
   context.layout = layout_for_kernel(*hotspot_);
   std::atomic_ref(context.layout.known).store(true);
+  if (was_replaced()) std::atomic_ref(context.layout.known).store(false);
   sees_pauses_ = kernel_.options().probes && pause_decoder_->watch(*hotspot_, memory_, context) &&
                  (sees_safepoints || kernel_.watch_safepoint_counters());
   return {};
@@ -107,6 +111,10 @@ std::optional<std::string_view> JvmTarget::unseen_safepoint() const {
 void JvmTarget::describe(records::Jvm& jvm) const {
   if (points_.tier != Tier::counters)
     jvm.set_tier(points_.tier == Tier::usdt ? records::Jvm::USDT : records::Jvm::SYMBOLS);
+  if (was_replaced()) {
+    jvm.set_limitation("only what the kernel knows is shown, because the process now runs another program");
+    return;
+  }
   if (!hotspot_) {
     jvm.set_limitation(
         valid_utf8("only what the kernel knows is shown, because this JVM cannot be read: " + attach_problem_));

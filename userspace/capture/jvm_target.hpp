@@ -4,6 +4,8 @@
 
 #include <sys/stat.h>
 
+#include <atomic>
+
 #include "userspace/capture/kernel_side.hpp"
 #include "userspace/capture/pause_decoder.hpp"
 #include "userspace/capture/probes.hpp"
@@ -26,7 +28,11 @@ class JvmTarget {
   bool attach();
 
   /// The process has exited. Whatever gets its pid next is not read.
-  void abandon() { memory_.abandon(); }
+  void abandon() { abandoned_ = true; }
+
+  /// Whether the process has started another program since it loaded libjvm.so. That is not read: it may be a set-uid
+  /// one, and the process has told us where to look.
+  bool was_replaced() const;
 
   JvmIndex index() const { return index_; }
   bool has_libjvm() const { return saw_libjvm_; }
@@ -51,7 +57,8 @@ class JvmTarget {
   void sample(records::ProcessSample& sample) const;
 
  private:
-  JvmTarget(KernelSide& kernel, Pid pid, JvmIndex index) : kernel_(kernel), pid_(pid), index_(index), memory_(pid) {}
+  JvmTarget(KernelSide& kernel, Pid pid, JvmIndex index)
+      : kernel_(kernel), pid_(pid), index_(index), memory_(pid, [this] { return !abandoned_ && !was_replaced(); }) {}
 
   Result<> try_attach();
   void attach_probes(const symbolizer::ElfFile& libjvm);
@@ -61,6 +68,8 @@ class JvmTarget {
   JvmIndex index_;
   symbolizer::ProcessMemory memory_;
 
+  std::atomic<bool> abandoned_ = false;
+  uint32_t execs_before_libjvm_ = 0;
   bool saw_libjvm_ = false;
   std::optional<symbolizer::Libjvm> libjvm_;
   std::optional<symbolizer::Hotspot> hotspot_;

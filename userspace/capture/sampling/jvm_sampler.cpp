@@ -107,6 +107,7 @@ void JvmSampler::trim(int64_t now_ns) {
   const bool full = bytes > symbolizer::max_cache_bytes;
   if (!full && !batch_.is_stale(now_ns)) return;
   batch_.restart(now_ns);
+  observer_->forget_threads();
   if (working_set_bytes_ == 0) working_set_bytes_ = std::max(bytes, least_working_set_bytes);
   if (!full && bytes <= 2 * working_set_bytes_) return;
   const symbolizer::FrameTable old_frames = observer_->forget_frames();

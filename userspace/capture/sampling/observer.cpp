@@ -66,7 +66,6 @@ sampled_jvm Observer::layout_for_kernel() const {
 }
 
 symbolizer::FrameTable Observer::forget_frames() {
-  known_threads_.clear();
   kernel_frames_.clear();
   classes_.clear();
   return unwinder_->forget();

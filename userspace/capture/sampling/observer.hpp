@@ -18,6 +18,9 @@ class Observer {
   symbolizer::Unwinder& unwinder() { return *unwinder_; }
   sampled_jvm layout_for_kernel() const;
 
+  /// Most of those that were sampled have exited, in a JVM whose threads come and go.
+  void forget_threads() { known_threads_.clear(); }
+
   /// Empties the caches, and returns the table that the frames of earlier observations refer to.
   symbolizer::FrameTable forget_frames();
 
