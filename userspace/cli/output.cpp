@@ -39,7 +39,10 @@ void OutputOptions::declare(std::vector<Option>& options) {
     if (std::ranges::find(formats, name) != formats.end()) return name;
     return fail_usage("there is no format \"{}\": choose from {}", name, fmt::join(formats, ", "));
   };
-  const auto parse_path = [](const std::string& text) -> Result<std::string> { return text == "-" ? "" : text; };
+  const auto parse_path = [this](const std::string& text) -> Result<std::string> {
+    asks_for_stdout = text == "-";
+    return asks_for_stdout ? "" : text;
+  };
   options.push_back(
       option("-o,--output", "FILE", "Write to a file, whose extension picks the format", path, parse_path));
   options.push_back(option("--format", "FORMAT", fmt::to_string(fmt::join(formats, ", ")), format, parse_format));

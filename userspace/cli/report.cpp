@@ -76,14 +76,14 @@ class Report final : public Command {
       }
       output_.format = is_trace ? "pftrace" : "html";
     }
-    if (output_.path.empty())
+    if (output_.path.empty() && !output_.asks_for_stdout)
       output_.path = fmt::format("jvmscope-{:%Y%m%d-%H%M%S}.{}", fmt::localtime(time(nullptr)), output_.format);
     return {};
   }
 
   Result<> publish(Output& output) const {
     TRY(output.finish());
-    notify("wrote " + output_.path);
+    if (!output_.asks_for_stdout) notify("wrote " + output_.path);
     return {};
   }
 
