@@ -21,10 +21,11 @@ Result<> check_not_an_input(const std::string& output, const std::vector<std::st
 struct OutputOptions {
   std::string path;
   std::string format;
-  bool asks_for_stdout = false;  // With `-o -`, which leaves `path` empty.
 
   /// A command that writes formats of its own adds them here.
   std::vector<std::string> formats{"text", "json", "csv"};
+
+  bool asks_for_stdout = false;  // With `-o -`, which leaves `path` empty.
 
   void declare(std::vector<Option>& options);
 
