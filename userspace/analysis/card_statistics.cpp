@@ -11,7 +11,9 @@ namespace {
 constexpr int64_t significant_ns = 500'000;
 constexpr double significant_share = 0.2;
 
+// How far from one collection to the next a count must be to be believed, and to be of any use.
 constexpr double late_enough = 0.7;
+constexpr double too_early = 0.25;
 constexpr int64_t fewest_clean_pauses = 3;
 constexpr size_t max_limits = 1024;
 
@@ -81,10 +83,11 @@ std::optional<CardPause> CardStatistics::add(const records::Record& record) {
   auto pause = card_pause_of(record);
   if (!pause) return std::nullopt;
 
+  const bool counted = pause->count && pause->counted_at.value_or(1) >= too_early;
   const bool counted_late = pause->count && pause->counted_at.value_or(1) >= late_enough;
-  if (counted_late || (pause->count && late_dirty_cards_.count() == 0)) last_count_ = pause->count;
+  if (counted_late || (counted && late_dirty_cards_.count() == 0)) last_count_ = pause->count;
   pause->costs = costs_of(*pause, last_count_);
-  if (pause->count) {
+  if (counted) {
     all_dirty_cards_.add(pause->count->dirty);
     stale_cards_.add(pause->count->stale);
   }

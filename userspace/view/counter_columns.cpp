@@ -120,8 +120,9 @@ class CounterFields {
     for (const records::Counter& counter : counters_) {
       const std::string& name = counter.name();
       const std::string_view key = keys_.emplace_back("counts." + plain_name(name));
-      add({key, shown_.contains(name) ? "" : key.substr(key.find('.') + 1), "", 10}, {name},
-          [&name](const CounterFigures& figures, int64_t) { return whole_number(figures.count(name)); });
+      add({key, shown_.contains(name) ? "" : key.substr(key.find('.') + 1), "",
+           std::max(static_cast<int>(name.size()), 10)},
+          {name}, [&name](const CounterFigures& figures, int64_t) { return whole_number(figures.count(name)); });
     }
   }
 

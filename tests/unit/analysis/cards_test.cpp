@@ -104,6 +104,8 @@ TEST(CardVerdict, ASmallPartOfALongPauseIsNotSignificant) {
 TEST(CardVerdict, WithoutACountThereIsNoneAndNoSplit) {
   const CardSummary summary = summarise({young_pause(CardScan::BYTES, {10 * ms}, std::nullopt)});
   EXPECT_FALSE(summary.verdict || summary.typical.costs || summary.pause_at(2));
+  // That the table was clean just after the collection before says nothing.
+  EXPECT_FALSE(summarise({young_pause(CardScan::BYTES, {10 * ms}, 0, 0.01)}).verdict);
 }
 
 TEST(CardCosts, CleanPausesOfTheSameJvmGiveTheSweepOfDirtyOnes) {
@@ -116,7 +118,7 @@ TEST(CardCosts, CleanPausesOfTheSameJvmGiveTheSweepOfDirtyOnes) {
 }
 
 TEST(CardCosts, EarlyCountsGiveWayToLateOnes) {
-  std::vector pauses(8, young_pause(CardScan::BYTES, {50 * ms}, 5, 0.1));
+  std::vector pauses(8, young_pause(CardScan::BYTES, {50 * ms}, 5, 0.3));
   pauses.push_back(young_pause(CardScan::BYTES, {50 * ms}, 900'000));
   const CardSummary summary = summarise(pauses);
   EXPECT_EQ(summary.typical.count->dirty, 900'000);

@@ -154,7 +154,8 @@ std::pair<std::vector<double>, Duration> counts_of_a_minute(Duration period, Dur
     const double share = static_cast<double>((time % period).count()) / static_cast<double>(period.count());
     if (!schedule.is_due({time, time / period, share})) continue;
     shares.push_back(share);
-    schedule.counted(time += cost, true);
+    schedule.counted(cost, true);
+    time += cost;
   }
   return {shares, cost * std::ssize(shares)};
 }

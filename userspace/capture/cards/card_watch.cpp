@@ -156,8 +156,9 @@ void CardWatch::work(const std::stop_token& stop) {
         used && room > 0 ? std::optional(static_cast<double>(*used) / static_cast<double>(*room)) : std::nullopt;
     const auto collections = heap.collections.read(jvm_.memory());
     if (collections && epoch() % 2 == 0 && schedule.is_due({Duration(monotonic_ns()), *collections, share})) {
+      const int64_t cpu_before_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
       const auto count = count_dirty_cards();
-      schedule.counted(Duration(monotonic_ns()), count.has_value());
+      schedule.counted(Duration(read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns), count.has_value());
       const std::scoped_lock lock(mutex_);
       if (count) counts_.emplace_back(*count).eden_share = share.value_or(0);
       if (counts_.size() > max_kept_counts) counts_.pop_front();

@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int rest_per_work = 99;  // Counting takes 1% of one CPU at most.
+constexpr int time_per_cost = 100;  // Counting takes 1% of one CPU at most.
 constexpr Duration idle_period = 250ms;
 constexpr Duration longest_gap = 2s;
 
@@ -35,12 +35,11 @@ bool CountSchedule::is_due(const Glance& glance) {
          (!was_late || glance.collections - last_count_->collections >= collections_to_pass);
 }
 
-void CountSchedule::counted(Duration time, bool whole) {
-  const Duration taken = time - last_->time;
-  // One that the scheduler held up says little about the next.
-  if (whole) cost_ = last_count_ ? std::min(taken, 2 * cost_ + 10us) : taken;
-  affordable_ = time + rest_per_work * std::min(taken, whole ? cost_ : taken);
-  if (whole) last_count_ = last_;
+void CountSchedule::counted(Duration cost, bool whole) {
+  affordable_ = last_->time + time_per_cost * cost;
+  if (!whole) return;
+  cost_ = cost;
+  last_count_ = last_;
 }
 
 Duration CountSchedule::rest(Duration time) const {

@@ -23,8 +23,8 @@ class CountSchedule {
   /// Whether to count now.
   bool is_due(const Glance& glance);
 
-  /// A count was made, or broken off, from the last glance until `time`.
-  void counted(Duration time, bool whole);
+  /// After the last glance a count was made, or broken off, at this cost in CPU time.
+  void counted(Duration cost, bool whole);
 
   /// How long to sleep before the next glance.
   Duration rest(Duration time) const;
