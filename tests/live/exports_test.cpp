@@ -122,6 +122,14 @@ TEST_F(Exports, APerfettoTraceHasPausesPhasesWorkersAndStates) {
   EXPECT_TRUE(track("Heap used").is_counter && track("user").is_counter);
 }
 
+TEST_F(Exports, ThePageOfALaunchedJvmHasItsThreadsFromTheStart) {
+  REQUIRE_ROOT();
+  const Outcome outcome = run(jvmscope(Arguments{"report", "-i", "1m", "-o", scratch / "x.html", "--"} +
+                                       default_jdk.java({}, {"Churn", "allocate 50"})));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(read_file(scratch / "x.html").value().find(R"("name":"main","pool")") != std::string::npos);
+}
+
 TEST_F(Exports, ReportSaysWhatItCannotWriteAndLeavesNoFile) {
   const std::string log = scratch.write("gc.log", "[GC (Allocation Failure)  8192K->512K(16384K), 0.0010000 secs]\n");
   const auto refusal = [&](const Arguments& arguments) { return run(jvmscope(Arguments{"report"} + arguments)).err; };

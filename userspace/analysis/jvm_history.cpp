@@ -37,6 +37,7 @@ void JvmHistory::add(const records::Record& record) {
     heap_flow_ = {};
     collected_ns_.reset();
   } else if (record.has_dictionary() || record.has_samples()) {
+    sampled_ns_ = now_ns;
     samples_.add(record);
   }
   if (record.pause().has_collection() || record.has_concurrent()) add_collection(now_ns, record);
@@ -120,7 +121,7 @@ void JvmHistory::add_stack(const std::string& event, int64_t age_ns, const Profi
   pools_of_sampled_.resize(profile.threads.size(), SIZE_MAX);
   size_t& pool = pools_of_sampled_[row.thread];
   if (pool == SIZE_MAX) pool = threads.labels.index_of(profile.threads[row.thread]);
-  flames.add(event, clock.now_ns() - std::clamp<int64_t>(age_ns, 0, clock.now_ns()), profile, row,
+  flames.add(event, sampled_ns_ - std::clamp<int64_t>(age_ns, 0, sampled_ns_), profile, row,
              threads.labels.all()[pool].name);
 }
 

@@ -68,6 +68,7 @@ class JvmHistory {
   std::optional<RunTotalsBuilder> totals_{std::in_place};
   ProfileBuilder samples_;
   std::vector<size_t> pools_of_sampled_;  // By the profile's number for a thread.
+  int64_t sampled_ns_ = 0;                // The place of the record whose samples are being added.
   HeapFlow heap_flow_;
   std::optional<int64_t> collected_ns_;
 };

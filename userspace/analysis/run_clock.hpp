@@ -23,6 +23,8 @@ class RunClock {
     add_saturating(time_ns, -zero_ns_);
     if (time_ns < now_ns_ && record.has_description() && record.process().pid() == 0)
       zero_ns_ = record.time_ns() - now_ns_;
+    // Stacks come even from after the stretch that was asked for, so they do not lengthen the axis.
+    if (record.has_dictionary() || record.has_samples()) return std::clamp<int64_t>(time_ns, 0, longest_ns);
     return now_ns_ = std::clamp(time_ns, now_ns_, longest_ns);
   }
 

@@ -19,6 +19,9 @@ namespace {
 // Each has its share of the page, and with more there would be little left of any.
 constexpr size_t max_jvms = 64;
 
+// A launched process is sampled before it is known for a JVM, and its counters start from those samples.
+constexpr size_t max_early_records = 32;
+
 using Histories = std::map<records::ProcessKey, analysis::JvmHistory>;
 
 std::string file_names(const std::vector<std::string>& paths) {
@@ -91,11 +94,21 @@ class Report final : public Command {
   Result<> read(Session& session, const records::Sink& take) {
     JvmNews news("watching");
     std::set<records::ProcessKey> jvms;
+    std::map<records::ProcessKey, std::vector<records::Record>> starting;
     const auto sort = [&](const records::Record& record) {
       if (session.is_live()) news.add(record);
       if (record.has_loss()) return add_loss(record.loss());
-      if (record.description().has_jvm()) jvms.insert(JvmRoster::key_of(record));
-      if (jvms.contains(JvmRoster::key_of(record))) take(record);
+      const records::ProcessKey key = JvmRoster::key_of(record);
+      if (record.description().has_jvm() && jvms.insert(key).second) {
+        if (const auto early = starting.extract(key)) std::ranges::for_each(early.mapped(), take);
+      }
+      if (jvms.contains(key)) {
+        take(record);
+      } else if (record.has_end()) {
+        starting.erase(key);
+      } else if (starting[key].size() < max_early_records) {
+        starting[key].push_back(record);
+      }
     };
     TRY(session.run(sort, [] { return Result<>(); }));
     if (!session.is_live() && Session::was_interrupted()) return fail("interrupted before the end of the file");

@@ -136,6 +136,19 @@ TEST(PoolLabels, AreBoundedWhateverTheNames) {
   EXPECT_EQ(label_of("pool-1-thread-8"), "pool-1-thread-*");
 }
 
+TEST(RunClock, IsNotLengthenedByStacksFromAfterTheStretch) {
+  RunClock clock;
+  records::Record record;
+  record.mutable_description();
+  clock.place(record);
+  record.set_time_ns(500);
+  record.mutable_dictionary();
+  EXPECT_EQ(clock.place(record), 500);
+  record.set_time_ns(100);
+  record.mutable_end();
+  EXPECT_EQ(clock.place(record), 100);
+}
+
 TEST(RunClock, PutsRunsThatAllStartAtZeroOneAfterAnother) {
   RunClock clock;
   records::Record start;
