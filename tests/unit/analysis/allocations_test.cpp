@@ -101,6 +101,7 @@ TEST(RunDiff, TellsMoreObjectsFromLargerOnesAndRanksByAddedBytes) {
       compare_runs(run_of({{"More", 10, 240}, {"Larger[]", 10, 1000}, {"Gone", 1, 16}, {"Same", 1, 16}}),
                    run_of({{"More", 20, 480}, {"Larger[]", 10, 1800}, {"New", 1, 24}, {"Same", 1, 16}}));
   std::vector<std::tuple<std::string, Kind, double>> rows;
+  rows.reserve(diff.classes.size());
   for (const ClassDelta& row : diff.classes) rows.emplace_back(row.name, row.kind, row.bytes.delta());
   EXPECT_THAT(rows,
               testing::ElementsAre(std::tuple("Larger[]", Kind::larger, 800), std::tuple("More", Kind::more, 240),

@@ -86,5 +86,17 @@ TEST_F(Census, SweepsWhatNobodyClaimedAndNoticesAClaimThatCameLate) {
   EXPECT_TRUE(gaps.was_hasty());
 }
 
+TEST_F(Census, WaitsLongerForTheObjectThatACollectionAllocated) {
+  EdenGaps gaps(16);
+  gaps.add_range(1, {100}, {200}, false, 0);
+  gaps.expect_late_claim();
+  gaps.add_range(1, {200}, {300}, false, 0);
+  gaps.sweep(100'000'000, take);
+  EXPECT_THAT(taken(), ElementsAre(Part(200, 300, false)));
+  EXPECT_TRUE(gaps.claim(1, {100}, {124}));
+  gaps.sweep(200'000'000, take);
+  EXPECT_THAT(taken(), ElementsAre(Part(124, 200, false)));
+}
+
 }  // namespace
 }  // namespace jvmscope::capture

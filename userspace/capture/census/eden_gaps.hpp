@@ -14,6 +14,10 @@ class EdenGaps {
   /// This has been handed out. It is looked at a little later, when whoever took it has had time to say so.
   void add_range(Cycle cycle, symbolizer::Address start, symbolizer::Address end, bool ends_in_filler, int64_t now_ns);
 
+  /// The range that was just added is the first after a collection. That allocates for the thread which asked for it,
+  /// and the thread says so only once it has had a CPU again.
+  void expect_late_claim();
+
   /// A collection has stopped every thread, so one more look at them tells all that there is to know.
   void hurry(int64_t now_ns);
 
@@ -32,6 +36,7 @@ class EdenGaps {
   struct Range {
     EdenPart part;
     int64_t due_ns;
+    int64_t patient_until_ns = 0;  // Unless its start is claimed before.
   };
 
   struct Known {

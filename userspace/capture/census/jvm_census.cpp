@@ -130,7 +130,9 @@ Result<> JvmCensus::extend_gaps() {
     gaps_cycle_ = after.cycle;
     gaps_top_ = top;
   } else if (after.cycle == gaps_cycle_ && top > gaps_top_) {
-    gaps_.add_range(gaps_cycle_, std::max(std::exchange(gaps_top_, top), floor), top, false, monotonic_ns());
+    if (top <= floor) return {};
+    gaps_.add_range(gaps_cycle_, std::max(gaps_top_, floor), top, false, monotonic_ns());
+    if (!std::exchange(gaps_top_, top)) gaps_.expect_late_claim();
   }
   return {};
 }
@@ -164,6 +166,7 @@ void JvmCensus::look() {
   const auto before = clock_.read();
   if (!before) return;
   const int64_t now_ns = monotonic_ns();
+  int64_t heard_ns = now_ns;
   for (auto& [serial, thread] : threads_) {
     if (!thread.address || (!thread.ledger.has_open_tlab() && !tlabs_.refilled_inline())) continue;
     const thread_slot slot = kernel_.read_slot(thread.slot);
@@ -173,8 +176,16 @@ void JvmCensus::look() {
     } else if (const auto state = tlabs_.read(thread.address)) {
       thread.look = TlabLook{*state, before->cycle, now_ns};
       thread.looked_sequence = slot.sequence;
+      thread.resting = state->resting;
+    } else {
+      thread.resting = false;
     }
+    // One that has lost its CPU may have taken memory just before, and not yet said so.
+    const bool held_up = !thread.resting && (slot.state == STATE_RUNNABLE || slot.state == STATE_THROTTLED);
+    if (held_up) heard_ns = std::min(heard_ns, static_cast<int64_t>(slot.since_ns));
   }
+  // It may have got its CPU back only this moment, so the last round counts too.
+  all_heard_ns_ = std::min(std::exchange(last_heard_ns_, heard_ns), heard_ns);
   const auto after = clock_.read();
   if (after && after->cycle == before->cycle) return;
   for (auto& [serial, thread] : threads_) {
@@ -226,7 +237,7 @@ bool JvmCensus::advance() {
     adopt_tlab(thread, *look);
     thread.ledger.settle(*look, take_);
   }
-  gaps_.sweep(monotonic_ns(), take_);
+  gaps_.sweep(stopped_ ? monotonic_ns() : all_heard_ns_, take_);
   if (reader_.is_done()) return std::exchange(busy_, false) || !gaps_.is_done();
 
   const auto kept_since = reclamation_.methods_kept_since();

@@ -51,6 +51,7 @@ class JvmCensus {
     std::optional<uint32_t> looked_sequence{};
     std::optional<TlabLook> look{};
     int64_t reported_bytes = 0;
+    bool resting = false;  // At the last look.
   };
 
   JvmCensus(KernelSide& kernel, const JvmTarget& jvm, counted_jvm& shared, symbolizer::Spaces spaces,
@@ -91,6 +92,8 @@ class JvmCensus {
   // How much of eden has gone to `gaps_`. Null is none of this cycle.
   Cycle gaps_cycle_ = 0;
   symbolizer::Address gaps_top_;
+  int64_t all_heard_ns_ = 0;  // Until when every thread has had the chance to say what it took.
+  int64_t last_heard_ns_ = 0;
   bool gaps_begun_ = false;
   bool gaps_begun_late_ = false;
 };
