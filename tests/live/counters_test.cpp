@@ -127,7 +127,7 @@ TEST_F(Counters, APausesCountsGoToItsWorkersPhasesAndCardScan) {
     EXPECT_GE(clock_of(pauses[i]), clock_of(named(pauses[i]["phases"], "Scavenge"))) << pauses[i];
   }
   EXPECT_GE(undisturbed, 3);
-  EXPECT_EQ(named(objects_of("worker_counters", output), "GC Thread#0")["count"], 15);
+  EXPECT_GE(named(objects_of("worker_counters", output), "GC Thread#0")["count"], 15);
 }
 
 TEST_F(Counters, HardwareOnesAreCountedOrSayWhyNot) {

@@ -29,6 +29,8 @@ CardWorkload::CardWorkload(const Jdk& jdk, const std::string& collector, int old
 std::string CardWorkload::watch(const std::string& order, const Arguments& options) {
   Watch cards("cards", *this, options);
   old_bytes_ = std::stod(ask(order));
+  // The application runs on before the VM thread has passed the probe that ends a pause, but not before the next one.
+  ask("dump 1");
   return cards.stop();
 }
 

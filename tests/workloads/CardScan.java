@@ -20,6 +20,7 @@ import java.util.concurrent.locks.LockSupport;
  * normal N OBJECTS    likewise, but before each it replaces the young object that each of that many old ones holds
  * array N SLOTS       likewise, but before each it writes to every card of one array of that length, which must be
  *                     too large for eden
+ * dump N              takes every thread's stack N times, which is a safepoint and no collection
  * pace MS             takes about that long to fill eden from now on. 0 is as fast as it can
  * </pre>
  *
@@ -56,6 +57,11 @@ public final class CardScan {
         break;
       case "pace":
         paceNanos = count * 1_000_000L;
+        break;
+      case "dump":
+        for (int i = 0; i < count; i++) {
+          Thread.getAllStackTraces();
+        }
         break;
       case "dry":
         collect(count, () -> {});
