@@ -17,6 +17,7 @@ using symbolizer::Collector;
 // Past this the speed of a cold sweep no longer depends on its size.
 constexpr int64_t largest_measured_table = 128 << 20;
 
+constexpr uint64_t largest_counted_table = uint64_t{8} << 30;
 constexpr size_t max_kept_counts = 256;
 
 // Parallel deals the table out in stripes. One ends where the object that crosses its boundary does, which unless that
@@ -127,7 +128,7 @@ void CardWatch::measure_limit(bool exited) {
 std::optional<CardWatch::DirtyCount> CardWatch::count_dirty_cards() const {
   const uint32_t running = epoch() & ~1U;
   const auto swept = table_.swept.read(jvm_.memory());
-  if (!swept) return std::nullopt;
+  if (!swept || static_cast<uint64_t>(table_.cards_of(*swept).size()) > largest_counted_table) return std::nullopt;
   std::vector<uint8_t> buffer(128 << 10);
   DirtyCount count;
   for (auto [at, end] = table_.cards_of(*swept); at < end; at = at + buffer.size()) {

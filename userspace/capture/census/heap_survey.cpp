@@ -14,7 +14,7 @@ using symbolizer::Stretch;
 
 constexpr int attempts = 5;
 constexpr int most_second_looks = 4;
-constexpr Duration longest_pause = 60s;
+constexpr Duration longest_pause = 20s;
 
 // Memory is handed out before its thread notes the TLAB, and a top rises before the header below it is written.
 constexpr Duration settling_time = 2ms;
@@ -23,6 +23,7 @@ constexpr Duration settling_time = 2ms;
 
 Result<Survey> HeapSurveyor::survey(bool with_tenured) {
   for (int tried = 1;; ++tried) {
+    TRY(await_mutators());
     const bool last = tried == attempts;
     auto found = attempt(with_tenured, !last);
     if (last || (found && !found->disturbed)) return found;
@@ -36,7 +37,7 @@ Result<CollectorState> HeapSurveyor::await_mutators() const {
     if (!counts.in_progress) return counts;
     std::this_thread::sleep_for(1ms);
   }
-  return CollectorState{.in_progress = true};
+  return fail("the JVM has been collecting for 20 s, and its heap cannot be walked meanwhile: `jvmscope gc` shows why");
 }
 
 Result<> HeapSurveyor::read_counters(Survey& survey) const {
@@ -68,7 +69,7 @@ Result<> HeapSurveyor::find_tlabs() {
 
 Result<Survey> HeapSurveyor::attempt(bool with_tenured, bool gives_up) {
   Survey survey;
-  const CollectorState before = TRY(await_mutators());
+  const CollectorState before = TRY(spaces_.collections());
   survey.has_collected = before.all != 0;
   survey.disturbed = before.in_progress;
   TRY(read_counters(survey));
