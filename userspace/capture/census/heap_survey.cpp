@@ -31,10 +31,9 @@ Result<Survey> HeapSurveyor::survey(bool with_tenured) {
   }
 }
 
-Result<CollectorState> HeapSurveyor::await_mutators() const {
+Result<> HeapSurveyor::await_mutators() const {
   for (Duration waited{}; waited < longest_pause; waited += 1ms) {
-    const CollectorState counts = TRY(spaces_.collections());
-    if (!counts.in_progress) return counts;
+    if (!TRY(spaces_.collections()).in_progress) return {};
     std::this_thread::sleep_for(1ms);
   }
   return fail("the JVM has been collecting for 20 s, and its heap cannot be walked meanwhile: `jvmscope gc` shows why");

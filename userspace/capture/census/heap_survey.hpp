@@ -43,7 +43,7 @@ class HeapSurveyor {
 
  private:
   Result<Survey> attempt(bool with_tenured, bool gives_up);
-  Result<symbolizer::CollectorState> await_mutators() const;
+  Result<> await_mutators() const;
   Result<> read_counters(Survey& survey) const;
   Result<> find_tlabs();
   void walk_eden(const symbolizer::Space& space, Survey& survey);
