@@ -2,6 +2,7 @@
 
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <array>
 
 namespace jvmscope::symbolizer {
@@ -46,7 +47,7 @@ Result<> CachedMemory::read_bytes(Address address, std::span<std::byte> bytes) c
     page = pages_.emplace(address.value - offset, TRY(source_.read<std::array<std::byte, page_size>>(address - offset)))
                .first;
   }
-  std::memcpy(bytes.data(), &page->second[offset], bytes.size());
+  std::copy_n(&page->second[offset], bytes.size(), bytes.begin());
   return {};
 }
 

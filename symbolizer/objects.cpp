@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "symbolizer/node.hpp"
 #include "userspace/base/text.hpp"
 
 namespace jvmscope::symbolizer {
@@ -44,6 +45,17 @@ Result<> Objects::find_reference_encoding(const VmStructs& structs, const Flags&
   layout_.coloured_references =
       flags.is_on("UseZGC") && structs.has("ZGlobalsForVMStructs::_ZPointerLoadShift") &&
       flags.integer("ZGenerational").value_or(1) != 0;  // The flag existed while there were both kinds.
+  if (flags.is_on("UseZGC")) {
+    // JDK 21 has both kinds, and calls the older one X.
+    const bool older = !layout_.coloured_references && structs.has("XGlobalsForVMStructs::_instance_p");
+    const Node globals =
+        Node(*memory_, structs)
+            .follow({older ? "XGlobalsForVMStructs::_instance_p" : "ZGlobalsForVMStructs::_instance_p"});
+    bad_colours_ =
+        older ? globals.follow({"XGlobalsForVMStructs::_XAddressBadMask"}).address()
+              : globals.follow({"ZGlobalsForVMStructs::_ZPointerLoadBadMask", "ZGlobalsForVMStructs::_ZAddressBadMask"})
+                    .address();
+  }
   layout_.forwarding_headers = flags.is_on("UseShenandoahGC");
   layout_.moves_concurrently = flags.is_on("UseZGC") || flags.is_on("UseShenandoahGC");
   layout_.narrow_references = flags.is_on("UseCompressedOops");
@@ -91,6 +103,12 @@ Result<Address> Objects::reference(Address field) const {
   if (!layout_.narrow_references) return root(field);
   const uint64_t narrow = TRY(memory_->read<uint32_t>(field));
   return narrow == 0 ? Address() : current_copy(layout_.reference_base + (narrow << layout_.reference_shift));
+}
+
+bool Objects::is_current(Address field) const {
+  if (!bad_colours_) return true;
+  const uint64_t word = memory_->read<uint64_t>(field).value_or(UINT64_MAX);
+  return (word & memory_->read<uint64_t>(bad_colours_).value_or(UINT64_MAX)) == 0;
 }
 
 Result<Address> Objects::current_copy(Address object) const {

@@ -49,6 +49,10 @@ class Objects {
   /// The object that a field refers to, which may be null.
   Result<Address> reference(Address field) const;
 
+  /// ZGC moves an object long before it mends the references to it, and reuses its place meanwhile. False if the
+  /// colour of this one says that it has not been looked at since.
+  bool is_current(Address field) const;
+
   Result<Address> klass_of(Address object) const;
 
   /// Reads a java.lang.String as UTF-8.
@@ -63,6 +67,7 @@ class Objects {
 
   const Memory* memory_;
   ObjectLayout layout_{};
+  Address bad_colours_;  // Where ZGC keeps that mask.
 };
 
 }  // namespace jvmscope::symbolizer

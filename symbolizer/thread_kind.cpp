@@ -46,6 +46,11 @@ ThreadKind kind_of_java_thread(std::string_view name) {
   return matches(service_threads, name) ? ThreadKind::vm : ThreadKind::java;
 }
 
+bool agrees_with_kernel(std::string_view java_name, std::string_view kernel_name) {
+  // These are threads that the JVM did not start, and so does not name.
+  return java_name.substr(0, 15) == kernel_name || java_name == "main" || java_name == "DestroyJavaVM";
+}
+
 std::optional<InternalThread> identify_internal_thread(std::string_view kernel_name, std::string_view native_name) {
   // The periodic task thread is no NamedThread, and JDK 8 gives the kernel shorter names than it keeps itself.
   constexpr std::string_view periodic = "VM Periodic Task Thread";

@@ -12,6 +12,9 @@ enum class ThreadKind { native, java, gc, compiler, vm };
 /// For a thread that has a java.lang.Thread.
 ThreadKind kind_of_java_thread(std::string_view name);
 
+/// Whether the kernel's 15 bytes are those that a thread of this Java name gets when it starts or renames itself.
+bool agrees_with_kernel(std::string_view java_name, std::string_view kernel_name);
+
 struct InternalThread {
   std::string name;
   ThreadKind kind;

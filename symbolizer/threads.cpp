@@ -97,6 +97,12 @@ Result<std::string> Threads::name(Address object) const {
   return objects_.string(TRY(objects_.reference(object + layout_.name)));
 }
 
+bool Threads::name_is_current(Address object) const {
+  if (!objects_.layout().moves_concurrently) return true;
+  const Address name = objects_.reference(object + layout_.name).value_or(Address());
+  return objects_.is_current(object + layout_.name) && objects_.is_current(name + objects_.layout().string_value);
+}
+
 Result<std::string> Threads::native_name(Address thread) const {
   return memory_->read_string(TRY(memory_->follow(thread + layout_.native_name)), 64);
 }

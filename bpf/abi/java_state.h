@@ -31,12 +31,15 @@ struct java_memo {
   __u32 blocker_state;
 };
 
-// The bits of Thread.threadStatus, which JVMTI specifies.
+// The values of Thread.threadStatus, which JVMTI specifies. They are compared whole, since under ZGC the word may have
+// been read from where its object no longer is.
 enum {
-  STATUS_SLEEPING = 0x40,
-  STATUS_IN_OBJECT_WAIT = 0x100,
-  STATUS_PARKED = 0x200,
-  STATUS_BLOCKED_ON_MONITOR = 0x400,
+  STATUS_SLEEPING = 0xE1,
+  STATUS_IN_OBJECT_WAIT = 0x191,
+  STATUS_IN_TIMED_OBJECT_WAIT = 0x1A1,
+  STATUS_PARKED = 0x291,
+  STATUS_PARKED_TIMED = 0x2A1,
+  STATUS_BLOCKED_ON_MONITOR = 0x401,
 };
 
 JAVA_INLINE __u64 java_read(struct java_reader* in, __u64 address, __u32 size) {
@@ -146,10 +149,10 @@ JAVA_INLINE __u32 java_blocked_state(struct java_reader* in, struct java_memo* m
   if (futex && futex >> 3 == memo->park_futex >> 3) return java_parked_state(in, memo);
 
   const __u64 status = java_read(in, memo->status_address, 4);
-  if (status & STATUS_BLOCKED_ON_MONITOR) return STATE_LOCK;
-  if (status & STATUS_IN_OBJECT_WAIT) return STATE_WAIT;
-  if (status & STATUS_SLEEPING) return STATE_SLEEP;
-  if (!(status & STATUS_PARKED)) return java_runnable_state(in, memo->thread);
+  if (status == STATUS_BLOCKED_ON_MONITOR) return STATE_LOCK;
+  if (status == STATUS_IN_OBJECT_WAIT || status == STATUS_IN_TIMED_OBJECT_WAIT) return STATE_WAIT;
+  if (status == STATUS_SLEEPING) return STATE_SLEEP;
+  if (status != STATUS_PARKED && status != STATUS_PARKED_TIMED) return java_runnable_state(in, memo->thread);
   memo->park_futex = futex;
   return java_parked_state(in, memo);
 }

@@ -233,6 +233,28 @@ TEST_P(ObjectLayouts, BlockedThreadsShowWhy) {
   expect_planted_states(jvm);
 }
 
+TEST(Zgc, AThreadNeverGetsTheStringThatTookThePlaceOfItsName) {
+  REQUIRE_ROOT();
+  for (const Jdk jdk : {Jdk{17}, Jdk{21}, Jdk{25}}) {
+    REQUIRE_JDK(jdk);
+    Child jvm(jdk.java({"-XX:+UseZGC", "-Xmx64m"}, {"Crowds"}));
+    jvm.await_out("ready\n");
+    Watch top("top", jvm, {"-i", "10ms"});
+    // The names lie in pages of garbage, which ZGC empties and then fills with numbers.
+    for (int round = 0; round < 20; ++round) {
+      jvm.ask("idle 5");
+      jvm.ask("strings 500000");
+    }
+    size_t whole = 0;
+    for (const Json& thread : objects_of("thread", top.stop())) {
+      const std::string name = thread["name"];
+      ASSERT_FALSE(name.find_first_not_of("0123456789") == std::string::npos) << jdk << thread;
+      whole += name.starts_with("one-of-a-great-crowd-") ? 1 : 0;
+    }
+    EXPECT_GT(whole, 100);
+  }
+}
+
 TEST(VirtualThreads, TheMountedOneIsShownOnItsCarrier) {
   REQUIRE_ROOT();
   for (const Jdk jdk : {Jdk{21}, Jdk{25}}) {

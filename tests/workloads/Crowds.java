@@ -12,6 +12,7 @@ import java.util.concurrent.locks.LockSupport;
  * idle COUNT     threads that wait for ever
  * brief COUNT    threads that end at once, as fast as they can be started
  * virtual COUNT  virtual threads that wait for ever, and then one that spins
+ * strings COUNT  no threads, but that many Strings of digits, which are garbage at once
  * </pre>
  */
 public final class Crowds {
@@ -50,6 +51,12 @@ public final class Crowds {
       new Thread(null, work, "here-and-gone-again-" + i, 256 << 10).start();
     }
     room.acquire(atOnce);
+  }
+
+  static void strings(int count) {
+    for (int i = 0; i < count; i++) {
+      sink = Integer.toString(i);
+    }
   }
 
   // By reflection, since this is compiled for JDK 8.

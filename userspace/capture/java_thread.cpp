@@ -33,7 +33,9 @@ void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* thr
     return;
   }
 
-  if (auto name = threads->name(object)) {
+  auto name = threads->name(object);
+  const std::string_view comm(slot.comm, strnlen(slot.comm, sizeof slot.comm));
+  if (name && (symbolizer::agrees_with_kernel(*name, comm) || threads->name_is_current(object))) {
     set_java_name(*std::move(name));
   } else if (!has_java_name_) {
     name_ = kernel_name(slot);

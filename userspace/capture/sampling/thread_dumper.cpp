@@ -99,9 +99,14 @@ class Dump : Readers {
     for (const auto& [own_tid, tid] : tasks) add_thread(own_tid, tid);
   }
 
-  void name_from_kernel(records::ThreadIdentity& identity, bool java) const {
-    std::string name = read_file(fmt::format("/proc/{}/task/{}/comm", number(pid), identity.tid())).value_or("");
+  std::string kernel_name(int32_t tid) const {
+    std::string name = read_file(fmt::format("/proc/{}/task/{}/comm", number(pid), tid)).value_or("");
     if (name.ends_with('\n')) name.pop_back();
+    return name;
+  }
+
+  void name_from_kernel(records::ThreadIdentity& identity, bool java) const {
+    const std::string name = kernel_name(identity.tid());
     const auto internal = java ? std::nullopt : identify_internal_thread(name, "");
     identity.set_name(valid_utf8(internal ? internal->name : name));
     identity.set_kind(to_record(internal ? internal->kind : java ? ThreadKind::java : ThreadKind::native));
@@ -116,6 +121,10 @@ class Dump : Readers {
     if (!known) return name_from_kernel(*thread.mutable_identity(), static_cast<bool>(address));
     thread.mutable_identity()->set_name(known->name);
     thread.mutable_identity()->set_kind(to_record(kind_of_java_thread(known->name)));
+    if (!jvm.threads().name_is_current(known->object) &&
+        !agrees_with_kernel(known->name, kernel_name(thread.identity().tid()))) {
+      name_from_kernel(*thread.mutable_identity(), true);
+    }
     thread.set_java_id(known->id);
     thread.set_daemon(known->daemon);
     thread.set_priority(known->priority);
