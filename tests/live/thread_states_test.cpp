@@ -244,6 +244,7 @@ TEST(Zgc, AThreadNeverGetsTheStringThatTookThePlaceOfItsName) {
     for (int round = 0; round < 20; ++round) {
       jvm.ask("idle 5");
       jvm.ask("strings 500000");
+      top.next_interval();
     }
     size_t whole = 0;
     for (const Json& thread : objects_of("thread", top.stop())) {

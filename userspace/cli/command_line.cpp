@@ -16,7 +16,7 @@ namespace {
 void add_option(CLI::App& app, const Option& option) {
   const auto take = [option](const std::string& value) {
     if (const auto taken = option.take(value); !taken) {
-      throw CLI::ValidationError(option.names.substr(option.names.rfind(',') + 1), taken.error().message);
+      throw CLI::ValidationError(taken.error().message);  // CLI11 puts the option's name in front.
     }
   };
   CLI::Option* added = option.value_name.empty() ? app.add_flag_callback(
