@@ -14,7 +14,8 @@ constexpr uint64_t max_checksummed_bytes = uint64_t{1} << 30;
 
 /// Each path with the process in whose root it is looked for. Of what the target says, only a build id is ever taken to
 /// our own root, where the symbols for a container's JDK may have been installed.
-std::vector<std::pair<Pid, std::string>> candidates(const ElfFile::DebugIdentity& identity, Pid pid, std::string_view path) {
+std::vector<std::pair<Pid, std::string>> candidates(const ElfFile::DebugIdentity& identity, Pid pid,
+                                                    std::string_view path) {
   std::vector<std::pair<Pid, std::string>> paths;
   if (const std::string_view id = identity.build_id; id.size() > 2) {
     for (const Pid root : {pid, Pid{getpid()}}) {

@@ -26,8 +26,10 @@ constexpr std::array capabilities{
     Capability{CAP_BPF, "CAP_BPF", "loading the kernel programs", true, true},
     Capability{CAP_PERFMON, "CAP_PERFMON", "attaching them", true, true},
     Capability{CAP_SYS_PTRACE, "CAP_SYS_PTRACE", "reading a JVM's memory", true, false},
-    Capability{CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH", "the files and native stacks of another user's JVM", false, false},
-    Capability{CAP_CHECKPOINT_RESTORE, "CAP_CHECKPOINT_RESTORE", "libraries that were deleted or replaced", false, true},
+    Capability{CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH", "the files and native stacks of another user's JVM", false,
+               false},
+    Capability{CAP_CHECKPOINT_RESTORE, "CAP_CHECKPOINT_RESTORE", "libraries that were deleted or replaced", false,
+               true},
     Capability{CAP_SYSLOG, "CAP_SYSLOG", "the names of kernel frames", false, false},
 };
 
@@ -53,7 +55,8 @@ std::string missing_capabilities(bool required) {
 Result<> check_privileges() {
   const std::string missing = missing_capabilities(true);
   if (missing.empty()) return {};
-  if (geteuid() != 0) return fail("watching a live process takes privileges: run jvmscope with sudo, or grant {}", missing);
+  if (geteuid() != 0)
+    return fail("watching a live process takes privileges: run jvmscope with sudo, or grant {}", missing);
   return fail("this root lacks {}: in a container, start it with --privileged --pid=host", missing);
 }
 
@@ -74,7 +77,8 @@ Result<> check_clock() {
   int64_t nanoseconds = 0;
   offsets >> clock >> seconds >> nanoseconds;
   if (seconds == 0 && nanoseconds == 0) return {};
-  return fail("this time namespace shifts the monotonic clock, which the kernel programs do not see: run jvmscope outside it");
+  return fail(
+      "this time namespace shifts the monotonic clock, which the kernel programs do not see: run jvmscope outside it");
 }
 
 Result<> check_btf() {

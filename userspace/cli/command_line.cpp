@@ -16,7 +16,9 @@ namespace {
 void add_option(CLI::App& app, const Option& option) {
   const auto take = [option](const std::string& value) {
     if (const auto taken = option.take(value); !taken) {
-      throw CLI::ValidationError(taken.error().message);  // CLI11 puts the option's name in front.
+      // CLI11 itself puts the name in front of an error in a value.
+      const std::string name = option.value_name.empty() ? option.names.substr(option.names.rfind(',') + 1) + ": " : "";
+      throw CLI::ValidationError(name + taken.error().message);
     }
   };
   CLI::Option* added = option.value_name.empty() ? app.add_flag_callback(
