@@ -43,7 +43,8 @@ std::string_view string_at(Elf* elf, size_t section, size_t offset) {
   const Elf_Data* data = has_strings ? elf_getdata(table, nullptr) : nullptr;
   if (data == nullptr || data->d_buf == nullptr || offset >= data->d_size) return {};
   const std::string_view rest(static_cast<const char*>(data->d_buf) + offset, data->d_size - offset);
-  return rest.ends_with('\0') ? rest.substr(0, strnlen(rest.data(), max_name_length)) : "";
+  return rest.ends_with('\0') ? rest.substr(0, std::min(rest.substr(0, max_name_length).find('\0'), max_name_length))
+                              : "";
 }
 
 bool holds_symbols(const GElf_Shdr& header) {

@@ -12,14 +12,14 @@ namespace {
 
 /// Each register is one of the words on the stack, or the address of one, and a little off.
 struct Choice {
-  uint8_t jvm;
-  uint8_t thread;
-  uint8_t flags;
-  int8_t pc_offset;
-  uint16_t sp;
-  uint16_t pc;
-  uint16_t fp;
-  std::array<uint16_t, 3> registers;
+  uint8_t jvm = 0;
+  uint8_t thread = 0;
+  uint8_t flags = 0;
+  int8_t pc_offset = 0;
+  uint16_t sp = 0;
+  uint16_t pc = 0;
+  uint16_t fp = 0;
+  std::array<uint16_t, 3> registers{};
 };
 
 class Subject {
@@ -33,8 +33,7 @@ class Subject {
         threads_(hotspot_.threads().list().value()) {
     std::erase_if(threads_, [&](Address thread) { return !copier_.copy(thread, {}, Clock::now()); });
     jvm_.forget_reads();
-    Choice choice{};
-    for (; choice.thread < threads_.size(); ++choice.thread) unwind(choice);
+    for (size_t i = 0; i < threads_.size(); ++i) unwind({.thread = static_cast<uint8_t>(i)});
     jvm_.stop_learning();
   }
 
@@ -82,9 +81,9 @@ std::deque<Subject> start_subjects() {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static std::deque<Subject> subjects = start_subjects();
-  Choice choice{};
+  Choice choice;
   if (size < sizeof choice) return -1;
-  std::memcpy(&choice, data, sizeof choice);
+  std::memcpy(static_cast<void*>(&choice), data, sizeof choice);
   Subject& subject = subjects[choice.jvm % subjects.size()];
   subject.jvm().lie(std::span(data, size).subspan(sizeof choice));
   subject.unwind(choice);

@@ -61,7 +61,8 @@ std::set<std::pair<std::string, int>> survivors_of(std::set<std::pair<std::strin
         return object.first == kind && listing.find(fmt::format("\n{}: ", object.second)) != std::string::npos;
       });
     }
-    if ((objects = left).empty()) break;
+    objects = left;
+    if (objects.empty()) break;
     std::this_thread::sleep_for(20ms);
   }
   return objects;

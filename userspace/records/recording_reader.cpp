@@ -122,7 +122,8 @@ Result<bool> RecordingReader::unpack_frame() {
     wasted_bytes_ += most_packed;
     return false;
   }
-  if ((unpacked_bytes_ += size) > max_frame_bytes * 2 + max_expansion * file_bytes_) {
+  unpacked_bytes_ += size;
+  if (unpacked_bytes_ > max_frame_bytes * 2 + max_expansion * file_bytes_) {
     return fail("the recording unpacks to more than {} times its size", max_expansion);
   }
   position_ += packed_size;
