@@ -264,10 +264,13 @@ TEST_F(Mishaps, ADamagedRecordingIsReadPastTheDamage) {
       objects_of("pause", run(jvmscope({"gc", scratch / "run.jvms", "--format", "json"})).out);
 
   std::string bytes = read_file(scratch / "run.jvms").value();
-  bytes.replace(bytes.size() / 2, 100, 100, '\0');
+  const std::string frame_magic = "\x28\xB5\x2F\xFD";
+  const size_t second_frame = bytes.find(frame_magic, bytes.find(frame_magic) + 1);
+  bytes.replace(second_frame + 20, 100, 100, '\0');
   const std::string damaged = scratch.write("damaged.jvms", bytes);
   const std::string output = run(jvmscope({"gc", damaged, "--format", "json"})).out;
   const std::vector<Json> rest = objects_of("pause", output);
+  ASSERT_FALSE(rest.empty());
   EXPECT_LT(rest.size(), whole.size());
   EXPECT_EQ(rest.front(), whole.front());
   EXPECT_EQ(rest.back(), whole.back());

@@ -290,7 +290,7 @@ TEST_F(Profile, NamesWhatIsWrongWithItsOptions) {
       {"no event \"cpus\"", {"-e", "cpus"}},
       {"shortest interval", {"-i", "10"}},
       {"--during is for", {"-e", "lock", "--during", "gc"}},
-      {"does not write .html", {"-o", "flames.html"}},
+      {"does not write .svg", {"-o", "flames.svg"}},
   };
   for (const auto& [complaint, options] : options_by_complaint) {
     const Outcome outcome = run(jvmscope(Arguments{"profile", jvm.pid_text(), "-d", "0.1"} + options));

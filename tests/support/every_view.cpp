@@ -32,7 +32,9 @@ void check_profile(const std::string& output) {
 }
 
 void check_allocations(const std::string& output) {
-  EXPECT_NEAR(named(objects_of("class", output), "byte[]")["bytes"].get<double>() / planted_bytes, 1, 0.1);
+  EXPECT_NEAR(objects_of("alloc_summary", output).at(0)["bytes"].get<double>() / planted_bytes, 1, 0.01);
+  // With so small an eden and so many watchers, much of it is estimated.
+  EXPECT_EQ(objects_of("class", output).at(0)["name"], "byte[]");
 }
 
 void check_cards(const std::string& output) {
