@@ -192,7 +192,7 @@ TEST_F(AllocCommand, SamplesACollectorThatMovesObjectsConcurrently) {
   EXPECT_THAT(run(jvmscope({"alloc", jvm.pid_text(), "--heap"})).err, HasSubstr("ZGC moves objects"));
 }
 
-// A quarter of the arrays of the example in docs/allocation.md, so a quarter of its difference.
+// A quarter of the arrays of the example in docs/allocation-regression.md, so a quarter of its difference.
 TEST_F(AllocCommand, FindsArraysThatGrewByATenthOfAPerCent) {
   const auto run_with = [&](const std::string& name, const std::string& length) {
     Child jvm(java({"-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-Xmn800m"}));

@@ -1,4 +1,4 @@
-// The figures of Sun's PrintGCStats script, by its names and formulas. docs/gc-logs.md lists where they differ.
+// The figures of Sun's PrintGCStats script, by its names and formulas. docs/coming-from.md says where they differ.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// GC logs as a source of records. docs/gc-logs.md says what it reads.
+// GC logs as a source of records. docs/reference/gc-logs.md says what it reads.
 #pragma once
 
 #include <memory>

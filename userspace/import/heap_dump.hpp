@@ -1,4 +1,4 @@
-// HPROF heap dumps as a source of records. docs/allocation.md says what is read, and within which limits.
+// HPROF heap dumps as a source of records. docs/reference/alloc.md says what is read, and within which limits.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// The layout of a .jvms file, shared by its writer and its reader. docs/recording.md describes it.
+// The layout of a .jvms file, shared by its writer and its reader. docs/reference/record.md describes it.
 #pragma once
 
 #include <array>

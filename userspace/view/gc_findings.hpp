@@ -6,7 +6,7 @@
 
 namespace jvmscope::view {
 
-/// Each kind of finding once, from the latest run that has it. docs/gc-findings.md gives the thresholds.
+/// Each kind of finding once, from the latest run that has it. docs/reference/gc-findings.md gives the thresholds.
 std::vector<Finding> gc_findings(const analysis::GcStatistics& statistics);
 
 }  // namespace jvmscope::view

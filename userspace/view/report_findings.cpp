@@ -17,7 +17,7 @@ using analysis::JvmHistory;
 using analysis::Verdict;
 using Findings = std::vector<ReportFinding>;
 
-// docs/report.md gives these thresholds.
+// docs/reference/report.md gives these thresholds.
 constexpr double least_pause_share = 0.005;
 constexpr int64_t least_pause_delay_ns = 50'000'000;
 constexpr int64_t least_scan_ns = 5'000'000;
