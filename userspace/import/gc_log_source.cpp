@@ -4,8 +4,9 @@
 #include <deque>
 #include <set>
 
-#include "userspace/import/log_file.hpp"
+#include "userspace/import/growing_file.hpp"
 #include "userspace/import/log_reader.hpp"
+#include "userspace/import/packed_file.hpp"
 
 namespace jvmscope::import {
 namespace {
@@ -47,13 +48,13 @@ Result<std::deque<Part>> list_parts(const std::vector<std::string>& paths) {
     if (!seen.emplace(status.st_dev, status.st_ino).second) continue;
     const auto file = TRY(PackedFile::open(path));
     while (TRY(file->next_member())) {
-      if (file->member_index() == max_members)
+      if (file->member_index() >= max_members)
         return fail("{} holds more than {} files: unpack the logs first", path, max_members);
       const Stamp first = TRY(read_first_stamp(*file));
       parts.push_back({path, file->member_index(), first});
       if (!file->is_archive()) break;
     }
-    if (file->member_index() < 0) parts.push_back({path});
+    if (parts.empty() || parts.back().path != path) parts.push_back({path});
   }
   // Files with dates come first, and those without any stamp last, as they were named: a new file is still empty.
   for (size_t i = 0; i < parts.size(); ++i) parts[i].position = i;

@@ -231,5 +231,16 @@ TEST(LogFile, WhoseCompressedDataIsCutOffGivesWhatThereIsAndSaysSo) {
   EXPECT_GT(imported.loss().count(), 0);
 }
 
+TEST(LogFile, InACompressedArchiveThatIsCutOffGivesWhatThereIsAndSaysSo) {
+  const Scratch scratch;
+  scratch.write("gc.log", write_log(LogFamily::legacy, steady_pauses(4000)));
+  const std::string path = scratch / "logs.tgz";
+  ASSERT_EQ(run({"tar", "-czf", path, "-C", scratch.path(), "gc.log"}).status, 0);
+  std::filesystem::resize_file(path, std::filesystem::file_size(path) / 2);
+  const Imported imported = import_files({path});
+  EXPECT_THAT(imported.gc_pauses().size(), testing::AllOf(testing::Gt(1000), testing::Lt(2100))) << imported.error;
+  EXPECT_GT(imported.loss().count(), 0);
+}
+
 }  // namespace
 }  // namespace jvmscope::tests

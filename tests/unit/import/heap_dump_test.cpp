@@ -3,12 +3,14 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/support/hprof_bytes.hpp"
 #include "tests/support/property.hpp"
 #include "userspace/import/hprof/histogram.hpp"
 
 namespace jvmscope::import {
 namespace {
 
+using namespace tests::hprof;
 using records::Census;
 using testing::HasSubstr;
 
@@ -22,16 +24,6 @@ struct Layout {
 constexpr std::array layouts{Layout{12, 4, 16, 8}, Layout{12, 8, 16, 8},  Layout{16, 8, 24, 8},
                              Layout{8, 4, 12, 8},  Layout{12, 4, 16, 16}, Layout{16, 8, 20, 8}};
 
-std::string big(uint64_t value, int size) {
-  std::string bytes;
-  while (size-- > 0) bytes += static_cast<char>(value >> (8 * size));
-  return bytes;
-}
-
-std::string record(uint8_t tag, const std::string& body) {
-  return big(tag, 1) + big(0, 4) + big(body.size(), 4) + body;
-}
-
 /// Writes objects as a JVM would that had them end to end, and adds up their true sizes.
 class Dump {
  public:
@@ -39,9 +31,7 @@ class Dump {
   static constexpr uint64_t nodes_class = 0x2000;
 
   explicit Dump(const Layout& layout) : layout_(layout) {
-    head_ = std::string("JAVA PROFILE 1.0.2") + '\0' + big(8, 4) + big(0, 8);
-    for (const auto& [id, name] : {std::pair(node_class, "a/Node"), std::pair(nodes_class, "[La/Node;")})
-      head_ += record(1, big(id + 1, 8) + name) + record(2, big(1, 4) + big(id, 8) + big(0, 4) + big(id + 1, 8));
+    head_ = file_header() + named_class(node_class, "a/Node") + named_class(nodes_class, "[La/Node;");
     // Three references and an int.
     heap_ = big(0x20, 1) + big(node_class, 8) + std::string(4 + 6 * 8 + 4 + 2 + 2, '\0') + big(4, 2);
     for (const int type : {2, 2, 2, 10}) heap_ += big(0, 8) + big(type, 1);
@@ -62,7 +52,7 @@ class Dump {
 
   uint64_t next_address() const { return address_; }
   const std::string& head() const { return head_; }
-  std::string text() const { return head_ + record(0x1C, heap_) + record(0x2C, ""); }
+  std::string text() const { return head_ + heap(heap_); }
 
   std::map<std::string, int64_t> true_bytes;
 
@@ -153,7 +143,7 @@ TEST(HeapDump, NeverCountsMoreThanADamagedDumpCouldHold) {
 
 TEST(HeapDump, RefusesAnEntryThatIsLongerThanItsRecord) {
   const std::string array = big(0x23, 1) + big(8, 8) + big(0, 4) + big(UINT32_MAX, 4) + big(11, 1);
-  const Census census = read_heap_dump(Dump(layouts[0]).head() + record(0x1C, array) + record(0x2C, "")).value();
+  const Census census = read_heap_dump(Dump(layouts[0]).head() + heap(array)).value();
   EXPECT_THAT(census.cut_off(), HasSubstr("runs past the end of its record"));
   EXPECT_EQ(census.classes_size(), 0);
 }

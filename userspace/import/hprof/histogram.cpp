@@ -26,7 +26,7 @@ void Histogram::symbol(uint64_t id, std::string_view text) {
     return;
   }
   symbols_.push_back({id, static_cast<uint32_t>(symbol_text_.size()), static_cast<uint32_t>(text.size())});
-  symbol_text_ += text;
+  symbol_text_.insert(symbol_text_.end(), text.begin(), text.end());
 }
 
 void Histogram::class_dump(const ClassDump& dump) {
@@ -74,7 +74,8 @@ void Histogram::inherit_fields() {
 std::string Histogram::name_of(uint64_t id, const Class& type) const {
   const auto found = std::ranges::lower_bound(symbols_, type.symbol, {}, &Symbol::id);
   if (found == symbols_.end() || found->id != type.symbol) return fmt::format("[unnamed class {:#x}]", id);
-  return source_class_name(std::string_view(symbol_text_).substr(found->offset, found->size));
+  const auto start = symbol_text_.begin() + found->offset;
+  return source_class_name(std::string(start, start + found->size));
 }
 
 // What the distances show a class to take beyond its fields: the JVM's hidden fields, gaps, and the padding of

@@ -1,6 +1,7 @@
 // Counts the objects of a dump by class as they go by. Their sizes are worked out at the end, when the layout is known.
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "userspace/import/hprof/fillers.hpp"
@@ -130,8 +131,9 @@ class Histogram : public Visitor {
   void add_primitives(const ObjectSizes& sizes, bool drop_suspects, records::Census& census) const;
 
   size_t id_size_;
-  std::string symbol_text_;
-  std::vector<Symbol> symbols_;
+  // A vector would take three times the limit as it grows.
+  std::deque<char> symbol_text_;
+  std::deque<Symbol> symbols_;
   std::map<uint64_t, Class> classes_;
   std::vector<Recent> recent_ = std::vector<Recent>(size_t{1} << recent_bits);
   size_t array_classes_ = 0;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "userspace/import/log_file.hpp"
+#include "userspace/import/packed_file.hpp"
 
 namespace jvmscope::import::hprof {
 namespace {

@@ -1,15 +1,12 @@
-// The bytes of a log: from a file or a pipe, compressed or in an archive, or from a file that is still growing.
+// The bytes of a log or a heap dump: from a file or a pipe, compressed or in an archive.
 #pragma once
 
-#include <sys/stat.h>
-
 #include <memory>
-#include <optional>
-#include <vector>
 
 #include "userspace/base/descriptor.hpp"
 
 struct archive;
+struct archive_entry;
 
 namespace jvmscope::import {
 
@@ -24,7 +21,7 @@ class PackedFile {
 
   static Result<std::unique_ptr<PackedFile>> open(const std::string& path, int64_t max_expansion = max_log_expansion);
 
-  /// Goes to the next member. False if there is none.
+  /// Goes to the next member that is not empty. False if there is none.
   Result<bool> next_member();
   int member_index() const { return index_; }
   const std::string& member_name() const { return name_; }
@@ -41,6 +38,10 @@ class PackedFile {
   using Archive = std::unique_ptr<archive, int (*)(archive*)>;
   PackedFile(std::string path, Descriptor file);
   Result<> start(bool may_be_archive);
+  Result<bool> next_entry(archive_entry*& entry);
+  Result<bool> enter_member(archive_entry* entry);
+  Result<std::string_view> read_from(archive* source);
+  Result<> check_expansion() const;
   tl::unexpected<Error> failure(archive* source) const;
 
   std::string path_;
@@ -52,23 +53,6 @@ class PackedFile {
   int64_t max_expansion_ = max_log_expansion;
   int64_t unpacked_bytes_ = 0;
   bool cut_off_ = false;
-};
-
-/// A plain file that a JVM is writing, followed across rotation and truncation, or a pipe.
-class GrowingFile {
- public:
-  static Result<GrowingFile> open(const std::string& path);
-
-  /// The next bytes, which are none if a tenth of a second brought none. Nothing once a pipe is closed.
-  Result<std::optional<std::string_view>> read();
-
- private:
-  GrowingFile(std::string path, Descriptor file) : path_(std::move(path)), file_(std::move(file)) {}
-  void follow_rotation(const struct stat& opened);
-
-  std::string path_;
-  Descriptor file_;
-  std::vector<char> buffer_ = std::vector<char>(size_t{1} << 17);
 };
 
 }  // namespace jvmscope::import

@@ -1,9 +1,8 @@
-#include "userspace/import/log_file.hpp"
+#include "userspace/import/packed_file.hpp"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
-#include <poll.h>
 
 #include "userspace/import/scanner.hpp"
 
@@ -13,7 +12,6 @@ namespace {
 // Small enough to be parsed while it is still in the cache.
 constexpr size_t block_bytes = size_t{128} << 10;
 constexpr int64_t expansion_allowance = int64_t{64} << 20;
-constexpr int idle_ms = 100;
 
 archive* new_reader() {
   archive* reader = archive_read_new();
@@ -79,24 +77,33 @@ bool PackedFile::is_packed() const {
 }
 
 Result<bool> PackedFile::next_member() {
-  inner_.reset();
-  if (cut_off_) return false;
-  archive_entry* entry = nullptr;
-  int status = ARCHIVE_OK;
-  do {
-    status = archive_read_next_header(outer_.get(), &entry);
-  } while (status >= ARCHIVE_WARN && status != ARCHIVE_EOF && archive_entry_filetype(entry) != AE_IFREG);
-  if (status < ARCHIVE_WARN) return failure(outer_.get());
-  if (status == ARCHIVE_EOF) {
-    // The zeros that logrotate's truncation leaves at the start of a log are also how an empty tar file starts.
-    const bool empty_tar =
-        (archive_format(outer_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR && index_ < 0;
-    if (!empty_tar) return false;
-    if (lseek(file_.get(), 0, SEEK_SET) != 0)
-      return fail("{} starts with zeros: pass it through `tr -d '\\000'`", path_);
-    TRY(start(false));
-    return next_member();
+  for (archive_entry* entry = nullptr; TRY(next_entry(entry));) {
+    if (archive_entry_filetype(entry) == AE_IFREG && TRY(enter_member(entry))) return true;
   }
+  if ((archive_format(outer_.get()) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_TAR || index_ >= 0) return false;
+
+  // The zeros that logrotate's truncation leaves at the start of a log are also how an empty tar file starts.
+  if (lseek(file_.get(), 0, SEEK_SET) != 0) return fail("{} starts with zeros: pass it through `tr -d '\\000'`", path_);
+  TRY(start(false));
+  return next_member();
+}
+
+Result<bool> PackedFile::next_entry(archive_entry*& entry) {
+  // Where members are compressed together, libarchive skips one by unpacking it, which would escape the limit.
+  const bool is_solid = archive_filter_count(outer_.get()) > 1 || archive_format(outer_.get()) == ARCHIVE_FORMAT_7ZIP;
+  if (std::exchange(inner_, {nullptr, archive_read_free}) && is_solid) {
+    while (!cut_off_ && !TRY(read_from(outer_.get())).empty()) {
+    }
+  }
+  if (cut_off_) return false;
+  const int status = archive_read_next_header(outer_.get(), &entry);
+  if (status < ARCHIVE_WARN) return failure(outer_.get());
+  TRY(check_expansion());
+  return status != ARCHIVE_EOF;
+}
+
+// False if it is empty.
+Result<bool> PackedFile::enter_member(archive_entry* entry) {
   ++index_;
   name_ = path_;
   if (archive_format(outer_.get()) == ARCHIVE_FORMAT_RAW) return true;
@@ -111,13 +118,16 @@ Result<bool> PackedFile::next_member() {
     return next_block(static_cast<archive*>(outer), block);
   };
   if (archive_read_open(inner_.get(), outer_.get(), nullptr, pull, nullptr) != ARCHIVE_OK) return failure(inner_.get());
-  status = archive_read_next_header(inner_.get(), &entry);
+  const int status = archive_read_next_header(inner_.get(), &entry);
   if (status < ARCHIVE_WARN) return failure(inner_.get());
-  return status == ARCHIVE_EOF ? next_member() : true;
+  return status != ARCHIVE_EOF;
 }
 
 Result<std::string_view> PackedFile::read() {
-  archive* source = inner_ ? inner_.get() : outer_.get();
+  return read_from(inner_ ? inner_.get() : outer_.get());
+}
+
+Result<std::string_view> PackedFile::read_from(archive* source) {
   const void* block = nullptr;
   const la_ssize_t size = next_block(source, &block);
   if (size < 0) {
@@ -127,57 +137,16 @@ Result<std::string_view> PackedFile::read() {
   }
   if (size <= 0) return std::string_view();
   unpacked_bytes_ += size;
-  if (unpacked_bytes_ > expansion_allowance + max_expansion_ * archive_filter_bytes(outer_.get(), -1)) {
-    return fail("{} unpacks to more than {} times its size. If it is what it should be, unpack it first", name_,
-                max_expansion_);
-  }
+  TRY(check_expansion());
   return std::string_view(static_cast<const char*>(block), size);
 }
 
-Result<GrowingFile> GrowingFile::open(const std::string& path) {
-  Descriptor file = TRY(open_log(path));
-  return GrowingFile(path, std::move(file));
-}
-
-Result<std::optional<std::string_view>> GrowingFile::read() {
-  pollfd readable{.fd = file_.get(), .events = POLLIN, .revents = 0};
-  if (poll(&readable, 1, idle_ms) <= 0) return std::string_view();
-  const ssize_t size = TEMP_FAILURE_RETRY(::read(file_.get(), buffer_.data(), buffer_.size()));
-  struct stat opened{};
-  if (size < 0 || fstat(file_.get(), &opened) != 0) return fail_errno("cannot read {}", path_);
-  if (size > 0) return std::string_view(buffer_.data(), size);
-  if (!S_ISREG(opened.st_mode)) return std::nullopt;
-  follow_rotation(opened);
-  return std::string_view();
-}
-
-void GrowingFile::follow_rotation(const struct stat& opened) {
-  const off_t position = lseek(file_.get(), 0, SEEK_CUR);
-  if (opened.st_size < position) lseek(file_.get(), 0, SEEK_SET);
-  if (opened.st_size != position) return;
-
-  // JDK 8 does not reuse the name: after gc.log.0.current comes gc.log.1.current, and after the last the first.
-  std::vector<std::string> candidates{path_};
-  if (constexpr std::string_view suffix = ".current"; path_.ends_with(suffix)) {
-    const char* number = path_.data() + path_.size() - suffix.size();
-    while (number != path_.data() && is_digit(number[-1])) --number;
-    const std::string_view stem(path_.data(), number);
-    const int64_t index = Scanner(number, path_.data() + path_.size()).take_integer().value_or(0);
-    candidates = {path_, fmt::format("{}{}{}", stem, index + 1, suffix), fmt::format("{}0{}", stem, suffix)};
-  }
-  for (const std::string& candidate : candidates) {
-    struct stat named{};
-    if (path_ == "-" || stat(candidate.c_str(), &named) != 0) continue;
-    if (named.st_ino == opened.st_ino && named.st_dev == opened.st_dev) break;
-    // The JVM may have written once more between the last read and the renaming.
-    if (fstat(file_.get(), &named) == 0 && named.st_size != position) return;
-    if (auto next = open_log(candidate)) {
-      file_ = *std::move(next);
-      path_ = candidate;
-      return;
-    }
-  }
-  poll(nullptr, 0, idle_ms);
+// The first figure has what compressed members unpack to, and the second an archive's headers.
+Result<> PackedFile::check_expansion() const {
+  const int64_t unpacked = std::max<int64_t>(unpacked_bytes_, archive_filter_bytes(outer_.get(), 0));
+  if (unpacked <= expansion_allowance + max_expansion_ * archive_filter_bytes(outer_.get(), -1)) return {};
+  return fail("{} unpacks to more than {} times its size. If it is what it should be, unpack it first", path_,
+              max_expansion_);
 }
 
 }  // namespace jvmscope::import
