@@ -1,7 +1,6 @@
 #include "userspace/analysis/gc_statistics.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "userspace/records/flags.hpp"
 
@@ -76,20 +75,17 @@ std::optional<int64_t> GcRun::flag(std::string_view name) const {
   return records::integer_flag(jvm(), name);
 }
 
-std::optional<int> GcRun::release() const {
-  std::string_view version = jvm().version();
-  if (version.starts_with("1.")) version.remove_prefix(2);
-  int release = 0;
-  std::from_chars(version.data(), version.data() + version.size(), release);
-  return release > 0 ? std::optional(release) : std::nullopt;
-}
-
 std::optional<Duration> GcRun::elapsed() const {
   return process.clock() == records::Process::NONE ? std::nullopt : std::optional(length);
 }
 
 ClockTime GcRun::clock_time(Duration since_start) const {
   return {start_ns_.value_or(0) + since_start.count(), process.clock(), process.utc_offset_s()};
+}
+
+bool GcRun::pauses_are_missing() const {
+  const bool is_blind = jvm().tier() == records::Jvm::NO_PAUSES || jvm().tier() == records::Jvm::LOG;
+  return is_blind && pauses.collections.all().empty();
 }
 
 std::optional<int64_t> GcRun::max_heap() const {
@@ -125,10 +121,7 @@ void GcStatistics::finish() {
 }
 
 bool GcStatistics::pauses_are_missing() const {
-  const auto blind = [](const GcRun& run) {
-    return run.jvm().tier() == records::Jvm::NO_PAUSES || run.jvm().tier() == records::Jvm::LOG;
-  };
-  return pauses.collections.all().empty() && std::ranges::all_of(runs, blind);
+  return pauses.collections.all().empty() && std::ranges::all_of(runs, &GcRun::pauses_are_missing);
 }
 
 const GcRun* GcStatistics::main_run() const {

@@ -36,12 +36,12 @@ class GcRun {
   const records::Jvm& jvm() const { return process.jvm(); }
   std::optional<int64_t> flag(std::string_view name) const;
 
-  /// 8 for "1.8.0_472". Nothing if the source does not say.
-  std::optional<int> release() const;
-
   /// Nothing for a log without stamps.
   std::optional<Duration> elapsed() const;
   ClockTime clock_time(Duration since_start) const;
+
+  /// Whether there were pauses that the source could not show, so that a count of 0 would be untrue.
+  bool pauses_are_missing() const;
 
   /// -Xmx, if the source says.
   std::optional<int64_t> max_heap() const;
@@ -76,7 +76,7 @@ class GcStatistics {
   /// The run with the most collections, of those that were kept. Null if there were no records.
   const GcRun* main_run() const;
 
-  /// Whether there were pauses that the source could not show, so that a count of 0 would be untrue.
+  /// Whether the pauses are missing from every run.
   bool pauses_are_missing() const;
 
   std::deque<GcRun> runs;

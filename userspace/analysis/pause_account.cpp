@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "userspace/analysis/thread_pools.hpp"
+#include "userspace/records/flags.hpp"
 
 namespace jvmscope::analysis {
 namespace {
@@ -207,9 +208,7 @@ class Accountant {
 };
 
 bool has_huge_pages(const records::Process& process) {
-  const auto& flags = process.jvm().flags();
-  const auto flag = std::ranges::find(flags, "UseTransparentHugePages", &records::Flag::name);
-  return process.huge_pages_always() || (flag != flags.end() && flag->boolean());
+  return process.huge_pages_always() || records::integer_flag(process.jvm(), "UseTransparentHugePages") == 1;
 }
 
 // The share of timer ticks that found the threads in the kernel says how much of their running was there, and the count

@@ -26,7 +26,6 @@ class PageJson {
   }
 
   void flag(bool value) { writer_.Bool(value); }
-  void null() { writer_.Null(); }
 
   /// Rounded to a whole one.
   template <class Number>

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "userspace/records/release.hpp"
 #include "userspace/view/gc_words.hpp"
 #include "userspace/view/units.hpp"
 
@@ -48,18 +49,14 @@ std::string changed(const GcRun& run, std::string_view flag, double factor, int6
                      std::clamp<int64_t>(std::llround(static_cast<double>(*value) * factor), 1, most));
 }
 
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 template <class Predicate>
 Distribution pauses_where(const GcRun& run, Predicate wanted) {
   return run.pauses.collections.select(wanted);
 }
 
 std::string cost_of(const Distribution& pauses, std::string_view noun) {
-  if (pauses.count() == 1) return fmt::format("{} took {}", counted(1, noun), duration_text(pauses.total()));
-  return fmt::format("{} took {}, the longest {}", counted(pauses.count(), noun), duration_text(pauses.total()),
+  if (pauses.count() == 1) return fmt::format("{} took {}", count_text(1, noun), duration_text(pauses.total()));
+  return fmt::format("{} took {}, the longest {}", count_text(pauses.count(), noun), duration_text(pauses.total()),
                      duration_text(pauses.max()));
 }
 
@@ -212,7 +209,7 @@ std::string earlier_cycle(const GcRun& run) {
   }
   if (uses(run, "G1")) {
     return fmt::format("start marking earlier with {}{}", changed(run, "InitiatingHeapOccupancyPercent", 0.7),
-                       run.release() >= 9 ? " and -XX:-G1UseAdaptiveIHOP" : "");
+                       release_of(run.jvm()) >= 9 ? " and -XX:-G1UseAdaptiveIHOP" : "");
   }
   if (uses(run, "J9")) return "start marking earlier with -Xconcurrentslack";
   return "give the cycle more threads with " + changed(run, "ConcGCThreads", 2);
@@ -220,7 +217,7 @@ std::string earlier_cycle(const GcRun& run) {
 
 std::string failures_text(const analysis::Failures& failures) {
   return fmt::format(
-      "{} took {}{}.", counted(failures.count, "such pause"), duration_text(Duration(failures.total_ns)),
+      "{} took {}{}.", count_text(failures.count, "such pause"), duration_text(Duration(failures.total_ns)),
       failures.first.clock == records::Process::NONE ? "" : ". The first was at " + time_text(failures.first));
 }
 
@@ -260,7 +257,8 @@ Found concurrent_mode_failure(const GcRun& run) {
 
 Found allocation_stalls(const GcRun& run) {
   if (run.pauses.stalls.count() == 0) return {};
-  const bool could_have_generations = run.release() >= 21 && run.release() <= 22 && !run.heap.promoted.bytes;
+  const bool could_have_generations =
+      release_of(run.jvm()) >= 21 && release_of(run.jvm()) <= 22 && !run.heap.promoted.bytes;
   return Finding{"allocation_stalls", "Threads had to wait for the collector to free memory. No pause shows this time.",
                  cost_of(run.pauses.stalls, "stall") + ".",
                  fmt::format("Enlarge the heap with {}, or {}.{}", larger_heap(run), earlier_cycle(run),
@@ -279,7 +277,7 @@ Found humongous_allocation(const GcRun& run) {
   const int64_t usual = std::clamp<int64_t>(
       static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(heap_limit(run) / 2048))), megabyte, 32 * megabyte);
   const int64_t region = std::clamp(run.flag("G1HeapRegionSize").value_or(usual), megabyte, 512 * megabyte);
-  const int64_t larger = std::min(4 * region, (run.release() >= 18 ? 512 : 32) * megabyte);
+  const int64_t larger = std::min(4 * region, (release_of(run.jvm()) >= 18 ? 512 : 32) * megabyte);
   return Finding{
       "humongous_allocation",
       "Objects of half a G1 region or more go straight to the old generation, and keep starting collections.", evidence,
@@ -313,7 +311,7 @@ Found explicit_gc(const GcRun& run) {
   }
   return Finding{"explicit_gc", "Something calls System.gc().",
                  full.count() > 0 ? cost_of(full, "full collection") + "."
-                                  : fmt::format("It started {}.", counted(cycles, "concurrent cycle")),
+                                  : fmt::format("It started {}.", count_text(cycles, "concurrent cycle")),
                  advice};
 }
 
@@ -326,13 +324,14 @@ Found heap_resizing(const GcRun& run) {
   if (run.flag("InitialHeapSize") >= heap_limit(run) || resizing.largest / 3 * 2 < resizing.smallest ||
       uses(run, "ZGC"))
     return {};
-  return Finding{"heap_resizing",
-                 back_and_forth ? "The heap keeps shrinking and growing again."
-                                : "The heap starts far below the size that it needs, and collects its way up.",
-                 fmt::format("It grew {} ({} in a full collection) and shrank {}, between {} and {}.",
-                             counted(resizing.grown, "time"), resizing.grown_by_full, counted(resizing.shrunk, "time"),
-                             format_bytes(resizing.smallest), format_bytes(resizing.largest)),
-                 fmt::format("Start it at the size that it reaches: -Xms{}m.", resizing.largest / megabyte)};
+  return Finding{
+      "heap_resizing",
+      back_and_forth ? "The heap keeps shrinking and growing again."
+                     : "The heap starts far below the size that it needs, and collects its way up.",
+      fmt::format("It grew {} ({} in a full collection) and shrank {}, between {} and {}.",
+                  count_text(resizing.grown, "time"), resizing.grown_by_full, count_text(resizing.shrunk, "time"),
+                  format_bytes(resizing.smallest), format_bytes(resizing.largest)),
+      fmt::format("Start it at the size that it reaches: -Xms{}m.", resizing.largest / megabyte)};
 }
 
 Found idle_pauses(const GcRun& run) {
@@ -342,14 +341,14 @@ Found idle_pauses(const GcRun& run) {
   return Finding{
       "real_above_cpu", "Pauses took far longer than the CPU time in them: the collector was waiting, not working.",
       fmt::format("{} spent {} off the CPU. The worst took {} with {} of user and system time{}.",
-                  counted(idle.count, "pause"), duration_text(lost), duration_text(idle.worst_real),
+                  count_text(idle.count, "pause"), duration_text(lost), duration_text(idle.worst_real),
                   duration_text(idle.worst_cpu),
                   idle.worst_end.clock == records::Process::NONE ? "" : ", at " + time_text(idle.worst_end)),
       fmt::format("Look for a CPU quota, a busy host, swapping or a slow disk: `jvmscope gc PID` tells which. {}",
                   uses(run, "J9")
                       ? "Write the log to a fast disk with -Xverbosegclog."
                       : fmt::format("Against the disk, use -XX:+PerfDisableSharedMem{}.",
-                                    run.release() >= 17 ? " and -Xlog:async" : " and put the log on a tmpfs"))};
+                                    release_of(run.jvm()) >= 17 ? " and -Xlog:async" : " and put the log on a tmpfs"))};
 }
 
 // The gravest first.

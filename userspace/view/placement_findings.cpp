@@ -1,5 +1,6 @@
 #include "userspace/analysis/placement.hpp"
 #include "userspace/records/flags.hpp"
+#include "userspace/records/release.hpp"
 #include "userspace/view/gc_words.hpp"
 #include "userspace/view/placement_tables.hpp"
 
@@ -33,9 +34,9 @@ std::optional<Finding> heap_on_one_node(const HeapPlacement& spaces, const recor
   }
   const std::string ran =
       all_ns > 0 ? fmt::format(", and {} of its CPU time was spent there", percent_text(away_ns / all_ns)) : "";
-  // G1 has known about nodes since JDK 14. The version of JDK 8 reads as 1.
-  const bool knows_nodes = jvm.collector() == "Parallel" || jvm.collector() == "ZGC" ||
-                           (jvm.collector() == "G1" && std::atoi(jvm.version().c_str()) >= 14);
+  // G1 has known about nodes since JDK 14.
+  const bool knows_nodes =
+      jvm.collector() == "Parallel" || jvm.collector() == "ZGC" || (jvm.collector() == "G1" && release_of(jvm) >= 14);
   const bool may_switch_on = knows_nodes && integer_flag(jvm, "UseNUMA") != 1;
   return Finding{
       "heap_on_one_node",

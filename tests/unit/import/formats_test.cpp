@@ -5,6 +5,7 @@
 
 #include "tests/support/planted_log.hpp"
 #include "tests/support/property.hpp"
+#include "userspace/records/release.hpp"
 
 namespace jvmscope::tests {
 namespace {
@@ -177,7 +178,7 @@ TEST(LegacyLog, KeepsNumericFlagsAndLeavesOutThoseThatHoldText) {
       "CommandLine flags: -XX:MaxHeapSize=4096 -XX:OnError=secret -XX:+UseG1GC \n0.1: [Full GC 9K->1K(9K), 0.01 "
       "secs]\n");
   const analysis::GcRun& run = imported.statistics.runs.at(0);
-  EXPECT_EQ(run.release(), 8);
+  EXPECT_EQ(records::release_of(run.jvm()), 8);
   EXPECT_EQ(run.jvm().collector(), "G1");
   EXPECT_EQ(run.max_heap(), 4096);
   EXPECT_EQ(run.jvm().flags_size(), 2);
