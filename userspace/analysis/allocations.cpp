@@ -5,6 +5,7 @@
 
 #include "userspace/analysis/allocation_samples.hpp"
 #include "userspace/analysis/generated_names.hpp"
+#include "userspace/records/damage.hpp"
 #include "userspace/records/frames.hpp"
 
 namespace jvmscope::analysis {
@@ -43,6 +44,9 @@ std::vector<std::string> Allocations::frames_of(const AllocationSite& site) cons
 }
 
 void AllocationBuilder::add(const records::Record& record) {
+  // A census loses its objects and the counters that check them together, so the rest would still add up.
+  if (records::is_damage(record.loss()))
+    result_.doubt = "a part of the recording is damaged, and what was allocated in it may be missing";
   if (!record.has_process()) return;
   samples_.add(record);
   Process& process = processes_[records::ProcessKey(record.process())];

@@ -52,6 +52,13 @@ void JvmHistory::add(const records::Record& record) {
   if (const auto interval = activity_.add(record)) add_interval(now_ns, *interval);
 }
 
+void JvmHistory::add(const records::Loss& loss) {
+  statistics.has_gaps |= loss.hides_pauses();
+  records::Record record;
+  *record.mutable_loss() = loss;
+  if (totals_) totals_->add(record);
+}
+
 void JvmHistory::add_sample(int64_t now_ns, const records::ProcessSample& sample) {
   const auto add_if = [&](bool known, Gauge gauge, int64_t value) {
     if (known) gauges[gauge].add(now_ns, value);

@@ -36,6 +36,9 @@ class JvmHistory {
 
   void add(const records::Record& record);
 
+  /// A loss of its source, which may have touched any JVM in it.
+  void add(const records::Loss& loss);
+
   /// Keeps a `share` of what it would of a JVM alone. The rest is valid only after this.
   void finish(double share);
 

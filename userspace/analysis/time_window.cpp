@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "userspace/records/damage.hpp"
+
 namespace jvmscope::analysis {
 namespace {
 
@@ -14,6 +16,11 @@ Duration resolve(const Moment& moment, Duration origin, Duration utc_offset, Dur
   if (moment.kind == Moment::Kind::date) return moment.value - utc_offset;
   const Duration that_day = std::chrono::floor<std::chrono::days>(earliest + utc_offset) + moment.value - utc_offset;
   return that_day < earliest ? that_day + 24h : that_day;
+}
+
+/// A log counts what it could not read at its end, wherever that lay.
+bool is_loss_of_a_whole_log(const records::Record& record) {
+  return record.has_process() && record.process().pid() == 0 && !record.loss().first().empty();
 }
 
 }  // namespace
@@ -41,6 +48,15 @@ Result<> TimeWindow::add(const records::Record& record, const records::Sink& sin
   const bool early = record.time_ns() < from_ns_;
   const bool late = record.time_ns() > to_ns_;
   has_records_ |= !early && !late;
+  const auto pass_moved = [&](records::Record moved) {
+    moved.set_time_ns(std::clamp(moved.time_ns(), from_ns_, to_ns_));
+    sink(moved);
+  };
+  // Damage has the time of the record before it, and lasts until the next.
+  if (early_damage_ && !early) pass_moved(*early_damage_);
+  early_damage_.reset();
+  if (early && records::is_damage(record.loss())) early_damage_ = record;
+
   if (record.has_samples() && (from_ || to_)) {
     // Samples come in batches, and each has a time of its own.
     records::Record within = record;
@@ -53,12 +69,10 @@ Result<> TimeWindow::add(const records::Record& record, const records::Sink& sin
     if (!samples.empty()) sink(within);
   } else if ((!early && !late) || record.has_dictionary()) {
     sink(record);
-  } else if (record.has_end() || record.has_sweep_limit() ||
+  } else if (record.has_end() || record.has_sweep_limit() || is_loss_of_a_whole_log(record) ||
              (early && (record.has_description() || record.has_placement()))) {
     // These bound the time that rates and overheads are taken over, or hold beyond their own moment.
-    records::Record moved = record;
-    moved.set_time_ns(std::clamp(record.time_ns(), from_ns_, to_ns_));
-    sink(moved);
+    pass_moved(record);
   } else if (early && record.has_threads()) {
     records::Record baseline = record;
     baseline.mutable_threads()->set_baseline(true);

@@ -43,6 +43,7 @@ class TimeWindow {
   std::optional<Moment> to_;
   bool placed_ = false;
   bool has_records_ = false;
+  std::optional<records::Record> early_damage_;
   int64_t from_ns_ = INT64_MIN;
   int64_t to_ns_ = INT64_MAX;
 };

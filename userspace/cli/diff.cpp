@@ -1,6 +1,7 @@
 // jvmscope diff: what got worse between two runs.
 #include "userspace/cli/session.hpp"
 #include "userspace/cli/values.hpp"
+#include "userspace/records/damage.hpp"
 #include "userspace/view/allocation_tables.hpp"
 #include "userspace/view/diff_tables.hpp"
 #include "userspace/view/jvm_tables.hpp"
@@ -87,6 +88,7 @@ class Diff final : public Command {
     analysis::RunTotalsBuilder builder;
     const auto take = [&](const records::Record& record) {
       if (record.has_loss()) output.print(view::loss_table(record.loss()));
+      if (records::is_damage(record.loss())) whole_ = fail("only a part of {} was compared: it is damaged", path);
       builder.add(record);
     };
     TRY(session.run(take, [] { return Result<>(); }));

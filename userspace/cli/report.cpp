@@ -111,7 +111,6 @@ class Report final : public Command {
       }
     };
     TRY(session.run(sort, [] { return Result<>(); }));
-    if (!session.is_live() && Session::was_interrupted()) return fail("interrupted before the end of the file");
     return jvms.empty() ? fail("the source has no JVM") : Result<>();
   }
 
@@ -145,8 +144,9 @@ class Report final : public Command {
       }
       histories.try_emplace(key, compares_).first->second.add(record);
     }));
-    for (auto& [key, history] : histories)
-      history.statistics.has_gaps = std::ranges::any_of(page_.losses, &records::Loss::hides_pauses);
+    for (auto& [key, history] : histories) {
+      for (const records::Loss& loss : page_.losses) history.add(loss);
+    }
     if (!left_out.empty()) {
       records::Loss loss;
       loss.set_what(
@@ -171,9 +171,14 @@ class Report final : public Command {
   Result<int> compare(const Operands& operands, Output& output) {
     TRY(check_not_an_input(output_.path, operands.words));
     std::list<Histories> runs;
+    std::vector<records::Loss> losses;  // Kept apart, so that those of one run cast no doubt on the other.
     for (const std::string& path : operands.words) {
       Session session = TRY(Session::open(session_, output_, {{path}, {}}));
       Histories& histories = runs.emplace_back(TRY(read_histories(session)));
+      for (records::Loss& loss : std::exchange(page_.losses, {})) {
+        loss.set_what(fmt::format("{}, in {}", loss.what(), file_names({path})));
+        losses.push_back(std::move(loss));
+      }
       if (histories.size() > 1)
         return fail("{} has {} JVMs, and a comparison needs one on each side", path, histories.size());
       histories.begin()->second.finish(0.5);
@@ -181,6 +186,7 @@ class Report final : public Command {
       page_.jvms.back().name = file_names({path});
     }
     page_.title = fmt::format("{} → {}", page_.jvms[0].name, page_.jvms[1].name);
+    page_.losses = std::move(losses);
     page_.comparison = view::compare(page_.jvms[0], page_.jvms[1]);
     output.write(render::html_page(page_));
     TRY(publish(output));

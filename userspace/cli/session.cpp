@@ -1,5 +1,6 @@
 #include "userspace/cli/session.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 #include "userspace/capture/capture.hpp"
@@ -37,6 +38,20 @@ Result<std::unique_ptr<capture::Capture>> start_capture(const SessionOptions& op
   return capture::Capture::start(chosen);
 }
 
+/// Neither needs to exist. What is wrong with a path is said when it is opened.
+bool are_one_file(const std::string& first, const std::string& second) {
+  std::error_code ignored;
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  return !first.empty() && !resolved(first).empty() && resolved(first) == resolved(second);
+}
+
+bool is_on_disk(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::is_regular_file(path, missing);
+}
+
 }  // namespace
 
 void SessionOptions::declare(std::vector<Option>& options) {
@@ -55,10 +70,7 @@ void SessionOptions::declare_save(std::vector<Option>& options) {
 }
 
 Result<Session> Session::open(const SessionOptions& options, const OutputOptions& output, const Operands& operands) {
-  if (!options.save.empty() &&
-      std::filesystem::weakly_canonical(options.save) == std::filesystem::weakly_canonical(output.path)) {
-    return fail_usage("-o and --save name the same file");
-  }
+  if (are_one_file(options.save, output.path)) return fail_usage("-o and --save name the same file");
   for (const std::string& path : {options.save, output.path}) {
     TRY(check_not_an_input(path, operands.words));
     TRY(check_not_an_input(path, operands.launch));
@@ -89,6 +101,7 @@ Result<Session> Session::open(const SessionOptions& options, const OutputOptions
     if (!choice.pids.empty()) return open_processes(options, choice.pids);
     if (options.duration) return fail_usage("-d is for a running JVM: on a file, use --from and --to");
     session.source_ = TRY(open_files(choice.files, options.gc_logs, options.heap_dumps));
+    session.has_an_end_ = options.gc_logs != GcLogs::follow && std::ranges::all_of(choice.files, is_on_disk);
   }
   TRY(session.start_recording(options.save));
   return session;
@@ -132,6 +145,8 @@ Result<> Session::run(const records::Sink& sink, const std::function<Result<>()>
   Result<> shown;
   Result<bool> more = true;
   for (auto frame_opened = Clock::now(); more.value_or(false);) {
+    // The figures of a part of a file would pass for those of all of it, and so would its gates.
+    if (interrupted != 0 && has_an_end_) return fail("interrupted before the end of the file");
     const bool stops = stopping_ || interrupted != 0 || !filtered || !saved || !shown;
     if (stops) source_->stop();
     more = source_->read(filter);

@@ -50,10 +50,11 @@ class Session {
 
   bool is_live() const { return live_; }
 
-  /// Reads the source to its end, or to Ctrl-C. `after_batch` runs whenever there is nothing more for the moment.
+  /// Reads the source to its end, or to Ctrl-C, which for a file is an error. `after_batch` runs whenever there is
+  /// nothing more for the moment.
   Result<> run(const records::Sink& sink, const std::function<Result<>()>& after_batch);
 
-  /// Whether Ctrl-C has been pressed, so that a file may not have been read to its end.
+  /// Whether Ctrl-C has been pressed, so that a pipe may not have been read to its end.
   static bool was_interrupted();
 
   /// Ends `run` as Ctrl-C would.
@@ -71,6 +72,7 @@ class Session {
   std::unique_ptr<records::Source> source_;
   analysis::TimeWindow window_;
   bool live_ = false;
+  bool has_an_end_ = false;  // Ctrl-C is how one ends a pipe, or a log that is followed.
   bool stopping_ = false;
   bool saw_jvm_ = false;
 

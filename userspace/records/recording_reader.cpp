@@ -5,6 +5,7 @@
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <zstd.h>
 
+#include "userspace/records/damage.hpp"
 #include "userspace/records/recording_format.hpp"
 
 namespace jvmscope::records {
@@ -90,9 +91,8 @@ Result<bool> RecordingReader::read(const Sink& sink) {
     }
     TRY(skip_to_next_frame());
   }
-  if (skipped_bytes_ > 0)
-    emit_loss(sink, "damaged or cut-off bytes in the recording", std::exchange(skipped_bytes_, 0));
-  if (unpacked && !emit_frame(sink)) emit_loss(sink, "frames of the recording with unreadable records", 1);
+  if (skipped_bytes_ > 0) emit_loss(sink, damaged_bytes, std::exchange(skipped_bytes_, 0));
+  if (unpacked && !emit_frame(sink)) emit_loss(sink, unreadable_frames, 1);
   return unpacked;
 }
 

@@ -115,7 +115,8 @@ const Fields<GcEvent>& concurrent_fields() {
        [=](Row row) {
          const std::string cpu =
              phase(row).has_cpu_ns() ? fmt::format(", and {} of CPU", format_duration(phase(row).cpu_ns())) : "";
-         return fmt::format("{} beside the application{}", format_duration(phase(row).duration_ns()), cpu);
+         const std::string time = phase(row).has_duration_ns() ? format_duration(phase(row).duration_ns()) : "ran";
+         return fmt::format("{} beside the application{}", time, cpu);
        }},
   };
   return fields;
