@@ -11,15 +11,6 @@ using namespace tests;
 
 constexpr int rounds = 3;
 
-Trial seconds_of(const Arguments& command) {
-  return [command] {
-    return seconds_taken([&] {
-      if (const Outcome outcome = run(discarding_output(command)); outcome.status != 0)
-        throw std::runtime_error(outcome.err);
-    });
-  };
-}
-
 Arguments dump_command(const Child& jvm, const std::string& path) {
   return {default_jdk.home() / "bin/jcmd", jvm.pid_text(), "GC.heap_dump", "-all", "-overwrite", path};
 }

@@ -1,9 +1,12 @@
 #include "tests/bench/bench.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <ctime>
 #include <map>
+#include <numeric>
+#include <sstream>
 
 namespace jvmscope::bench {
 namespace {
@@ -45,6 +48,15 @@ void report(std::string_view work, const Figures& ours, std::string_view unit, s
   fmt::print("  {}: {} {}{}\n", work, with_range(ours), unit, verdict(ours, target));
 }
 
+void report_mean(std::string_view work, const Figures& ours, std::string_view unit, std::optional<double> target) {
+  const auto count = static_cast<double>(ours.size());
+  const double mean = std::reduce(ours.begin(), ours.end()) / count;
+  double squares = 0;
+  for (const double figure : ours) squares += (figure - mean) * (figure - mean);
+  fmt::print("  {}: {:.2f} ± {:.2f} {}, median {:.2f}{}\n", work, mean, std::sqrt(squares / (count - 1) / count), unit,
+             median(ours), verdict({mean}, target));
+}
+
 void report_against(std::string_view work, const Figures& ours, std::string_view peer, const Figures& theirs,
                     std::string_view unit, std::optional<double> target_ratio) {
   Figures ratios(ours.size());
@@ -57,10 +69,30 @@ tests::Arguments discarding_output(const tests::Arguments& command) {
   return tests::operator+({"sh", "-c", "exec \"$@\" >/dev/null", "sh"}, command);
 }
 
+tests::Outcome succeeded(tests::Outcome outcome) {
+  if (outcome.status != 0) throw std::runtime_error("a command failed: " + outcome.out + outcome.err);
+  return outcome;
+}
+
 double seconds_taken(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+Trial seconds_of(const tests::Arguments& command) {
+  return [command] { return seconds_taken([&] { succeeded(tests::run(discarding_output(command))); }); };
+}
+
+Usage usage_of(const tests::Arguments& command) {
+  const tests::Arguments timed = tests::operator+({"time", "-f", "\n%U %S %M"}, discarding_output(command));
+  std::string said;
+  const double seconds = seconds_taken([&] { said = succeeded(tests::run(timed)).err; });
+  double user = 0;
+  double system = 0;
+  double kibibytes = 0;
+  std::istringstream(said.substr(said.rfind('\n', said.size() - 2))) >> user >> system >> kibibytes;
+  return {seconds, user + system, kibibytes * 1024 / 1e6};
 }
 
 double cpu_seconds(Pid pid) {

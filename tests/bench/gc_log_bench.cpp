@@ -32,6 +32,7 @@ Pieces planted(LogFamily family) {
   };
 }
 
+// Its output is read: grep stops at the first match when that goes to /dev/null.
 Trial time_of(const Arguments& command) {
   return [command] {
     return seconds_taken([&] {
@@ -55,12 +56,9 @@ void measure(const Pieces& pieces) {
     const Arguments command = jvmscope({"gc", path});
     const auto times = interleave(megabytes == 80 ? 9 : 3, {time_of(command), time_of({"grep", "-c", "Pause", path})});
     report_against(fmt::format("{} MB", megabytes), times[0], "grep -c Pause", times[1], "s", 3);
-    const double kilobytes = std::stod(run(Arguments{"time", "-f", "%M"} + command).err);
-    report("  peak resident memory", {kilobytes * 1024 / 1e6}, "MB", 64);
+    report("  peak resident memory", {usage_of(command).resident_megabytes}, "MB", 64);
     if (megabytes > 80) continue;
-    const Arguments json =
-        Arguments{"sh", "-c", "exec \"$@\" >/dev/null", "sh"} + command + Arguments{"--format", "json"};
-    report("  with each pause in JSON", interleave(3, {time_of(json)})[0], "s");
+    report("  with each pause in JSON", interleave(3, {seconds_of(command + Arguments{"--format", "json"})})[0], "s");
   }
 }
 

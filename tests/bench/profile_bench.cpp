@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "tests/bench/bench.hpp"
+#include "tests/bench/profilers.hpp"
 #include "tests/support/jdk.hpp"
 
 namespace jvmscope::bench {
@@ -15,48 +16,8 @@ using namespace tests;
 
 constexpr int rounds = 5;
 
-/// Runs `measure` while a JVM is being profiled, and gives it the profiler's CPU clock, in seconds.
-using Clock = std::function<double()>;
-using Profiler = std::function<void(const std::function<void(const Clock&)>& measure)>;
-
-void check(const Outcome& outcome) {
-  if (outcome.status != 0) throw std::runtime_error("a profiler failed: " + outcome.out + outcome.err);
-}
-
-Profiler ours(const Child& jvm, const Arguments& options) {
-  return [&jvm, options](const auto& measure) {
-    Child profile(jvmscope(Arguments{"profile", jvm.pid_text(), "-n", "1"} + options));
-    profile.await_out("JVM");
-    measure([&] { return cpu_seconds(profile.pid()); });
-    const Outcome outcome = profile.interrupt();
-    check(outcome);
-    if (outcome.out.find("lost") != std::string::npos) throw std::runtime_error("samples were lost: " + outcome.out);
-  };
-}
-
-Profiler started_and_stopped(const Arguments& start, const Arguments& stop) {
-  return [start, stop](const auto& measure) {
-    check(run(start));
-    measure([] { return 0.0; });
-    check(run(stop));
-  };
-}
-
-/// Nothing if there is no async-profiler.
-std::optional<Profiler> async_profiler(const Child& jvm, const Arguments& options) {
-  const char* asprof = std::getenv("ASPROF");
-  if (asprof == nullptr) {
-    std::puts("  ASPROF is not set, so async-profiler is left out");
-    return std::nullopt;
-  }
-  return started_and_stopped(Arguments{asprof, "start"} + options + Arguments{jvm.pid_text()},
-                             {asprof, "stop", "-o", "flat=1", jvm.pid_text()});
-}
-
-Profiler flight_recorder(const Child& jvm) {
-  const Arguments jcmd{default_jdk.home() / "bin/jcmd", jvm.pid_text()};
-  return started_and_stopped(jcmd + Arguments{"JFR.start", "name=bench", "settings=profile"},
-                             jcmd + Arguments{"JFR.stop", "name=bench"});
+Profiler own_profile(const Child& jvm, const Arguments& options) {
+  return ours(jvm, Arguments{"profile", "-n", "1"} + options);
 }
 
 /// In per cent, against the JVM's speed just before and just after.
@@ -66,11 +27,9 @@ Trial cost_to_toil(Child& jvm, const Profiler& profiler) {
     const double before = rate("300");
     double profiled = 0;
     double own_cpu = 0;
-    profiler([&](const Clock& clock) {
+    profiler([&](std::optional<Pid> process) {
       rate("300");
-      own_cpu = -clock();
-      const double seconds = seconds_taken([&] { profiled = rate("700"); });
-      own_cpu = (own_cpu + clock()) / seconds;
+      own_cpu = share_of_cpu(process, [&] { profiled = rate("700"); });
     });
     return 100 * (1 - 2 * profiled / (before + rate("300")) + own_cpu);
   };
@@ -98,7 +57,7 @@ void cpu(const std::string& interval) {
   Child jvm(default_jdk.java({}, {"Toil", "compute", "128"}));
   jvm.ask("1500");
   const Arguments options{"-e", "cpu", "-i", interval};
-  compare("depth 128, every " + interval, "%", std::bind_front(cost_to_toil, std::ref(jvm)), ours(jvm, options),
+  compare("depth 128, every " + interval, "%", std::bind_front(cost_to_toil, std::ref(jvm)), own_profile(jvm, options),
           async_profiler(jvm, options), {}, {.ratio = 0.5});
 }
 
@@ -108,50 +67,48 @@ void allocation(const std::string& collector, double target, bool with_jfr) {
   jvm.ask("1000");
   const double gigabytes = std::stod(jvm.ask("500")) * (16 << 10) / 1e9;
   compare(fmt::format("{}, depth 64, {:.1f} GB/s", collector, gigabytes), "%",
-          std::bind_front(cost_to_toil, std::ref(jvm)), ours(jvm, {"-e", "alloc"}),
-          async_profiler(jvm, {"-e", "alloc"}), with_jfr ? std::optional(flight_recorder(jvm)) : std::nullopt,
-          {.cost = target});
+          std::bind_front(cost_to_toil, std::ref(jvm)), own_profile(jvm, {"-e", "alloc"}),
+          async_profiler(jvm, {"-e", "alloc"}),
+          with_jfr ? std::optional(flight_recorder(jvm, "profile")) : std::nullopt, {.cost = target});
 }
 
 void off_cpu(const Arguments& placement) {
   Child jvm(placement + default_jdk.java({}, {"Toil", "pass", "16"}));
   jvm.ask("1000");
   compare(fmt::format("{:.0f} hand-offs a second", 2 * std::stod(jvm.ask("500"))), "%",
-          std::bind_front(cost_to_toil, std::ref(jvm)), ours(jvm, {"-e", "offcpu"}),
+          std::bind_front(cost_to_toil, std::ref(jvm)), own_profile(jvm, {"-e", "offcpu"}),
           async_profiler(jvm, {"-e", "context-switches", "-i", "1"}), {}, {.cost = 10});
 }
 
 void wall_clock() {
   Child jvm(default_jdk.java({"-Xss256k"}, {"Idlers", "5000"}));
   jvm.await_out("ready");
-  const auto rate_of = [&](const Clock& clock) {
-    const double before = cpu_seconds(jvm.pid()) + clock();
-    std::this_thread::sleep_for(1s);
-    return (cpu_seconds(jvm.pid()) + clock() - before) * 1000;
+  const auto rate_of = [&](std::optional<Pid> profiler) {
+    double own = 0;
+    const double of_jvm =
+        share_of_cpu(jvm.pid(), [&] { own = share_of_cpu(profiler, [] { std::this_thread::sleep_for(1s); }); });
+    return 1000 * (of_jvm + own);
   };
-  const double idle = rate_of([] { return 0.0; });
+  const double idle = rate_of(std::nullopt);
   const auto cost_of = [&](const Profiler& profiler) -> Trial {
     return [&, profiler] {
       double cost = 0;
-      profiler([&](const Clock& clock) {
+      profiler([&](std::optional<Pid> process) {
         std::this_thread::sleep_for(1200ms);
-        cost = rate_of(clock) - idle;
+        cost = rate_of(process) - idle;
       });
       return cost;
     };
   };
-  compare("5,000 threads, CPU a second", "ms", cost_of, ours(jvm, {"-e", "wall"}), async_profiler(jvm, {"-e", "wall"}),
-          {}, {.ratio = 0.25});
+  compare("5,000 threads, CPU a second", "ms", cost_of, own_profile(jvm, {"-e", "wall"}),
+          async_profiler(jvm, {"-e", "wall"}), {}, {.ratio = 0.25});
 }
 
 void dump() {
   Child jvm(default_jdk.java({"-Xss256k"}, {"Idlers", "5000"}));
   jvm.await_out("ready");
-  const auto time_of = [](const Arguments& command) -> Trial {
-    return [command] { return seconds_taken([&] { check(run(discarding_output(command))); }); };
-  };
-  const auto times = interleave(rounds, {time_of(jvmscope({"stacks", jvm.pid_text()})),
-                                         time_of({default_jdk.home() / "bin/jstack", jvm.pid_text()})});
+  const auto times = interleave(rounds, {seconds_of(jvmscope({"stacks", jvm.pid_text()})),
+                                         seconds_of({default_jdk.home() / "bin/jstack", jvm.pid_text()})});
   report("5,000 threads", times[0], "s", 0.2);
   report_against("5,000 threads", times[0], "jstack", times[1], "s");
 }

@@ -1,67 +1,16 @@
 // The size of an hour's recording, and what its page costs to write and to open.
-#include <fcntl.h>
-
 #include <sstream>
 
 #include "tests/bench/bench.hpp"
+#include "tests/bench/long_recording.hpp"
 #include "tests/support/jdk.hpp"
 #include "tests/support/scratch.hpp"
-#include "userspace/records/recording_reader.hpp"
-#include "userspace/records/recording_writer.hpp"
 
 namespace jvmscope::bench {
 namespace {
 
 using namespace tests;
-using records::Record;
-
-constexpr int64_t minute_ns = 60'000'000'000;
-
-void check(const Result<>& result) {
-  if (!result) throw std::runtime_error(result.error().message);
-}
-
-/// Adds `times` the counters at the end of a minute.
-void advance(records::Thread& thread, const records::Thread& minute, int64_t times) {
-  for (int state = 0; state < thread.states_ns_size(); ++state)
-    thread.set_states_ns(state, thread.states_ns(state) + times * minute.states_ns(state));
-  if (thread.has_allocated_bytes())
-    thread.set_allocated_bytes(thread.allocated_bytes() + times * minute.allocated_bytes());
-  thread.set_voluntary_switches(thread.voluntary_switches() + times * minute.voluntary_switches());
-  thread.set_involuntary_switches(thread.involuntary_switches() + times * minute.involuntary_switches());
-}
-
-/// Repeats a recording of a minute, with a frame for each second, as `record` writes it.
-void repeat(const std::string& from, const std::string& to, int64_t minutes) {
-  std::vector<Record> minute;
-  std::map<int64_t, records::Thread> totals;
-  auto reader = records::RecordingReader::open(from).value();
-  const records::Sink keep = [&](const Record& record) {
-    if (!record.has_end()) minute.push_back(record);
-    for (const records::Thread& thread : record.threads().threads()) totals[thread.serial()] = thread;
-  };
-  while (reader.read(keep).value()) {
-  }
-
-  const Descriptor file(open(to.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600));
-  auto writer = records::RecordingWriter::start(file).value();
-  for (int64_t round = 0; round < minutes; ++round) {
-    for (Record record : minute) {
-      if (round > 0 && record.threads().baseline()) continue;
-      record.set_time_ns(record.time_ns() + round * minute_ns);
-      if (record.has_dictionary())
-        record.mutable_dictionary()->set_generation(record.dictionary().generation() + 2 * round);
-      if (record.has_samples()) record.mutable_samples()->set_generation(record.samples().generation() + 2 * round);
-      if (record.has_threads()) {
-        for (records::Thread& thread : *record.mutable_threads()->mutable_threads())
-          advance(thread, totals[thread.serial()], round);
-      }
-      check(writer.append(record));
-      if (record.has_threads()) check(writer.close_frame());
-    }
-  }
-  check(writer.close_frame());
-}
+using namespace std::chrono_literals;
 
 double megabytes(const std::string& path) {
   return static_cast<double>(std::filesystem::file_size(path)) / 1e6;
@@ -71,10 +20,9 @@ void measure_page(const std::string& recording, const std::string& page, bool ha
   const auto target = [&](double value) { return has_targets ? std::optional(value) : std::nullopt; };
   Figures resident;
   const auto write = [&] {
-    return seconds_taken([&] {
-      const Outcome outcome = run(Arguments{"time", "-f", "%M"} + jvmscope({"report", recording, "-o", page}));
-      resident.push_back(std::stod(outcome.err.substr(outcome.err.rfind('\n', outcome.err.size() - 2))) / 1e3);
-    });
+    const Usage usage = usage_of(jvmscope({"report", recording, "-o", page}));
+    resident.push_back(usage.resident_megabytes);
+    return usage.seconds;
   };
   report("writing its page", interleave(3, {write})[0], "s", target(2));
   report("peak resident memory for that", resident, "MB");
@@ -100,12 +48,12 @@ void an_hour(int requests_a_second, bool ten_more) {
     Child recorder(jvmscope({"record", jvm.pid_text(), "-d", "60s", "-o", scratch / "minute.jvms"}));
     recorder.finish();
   }
-  repeat(scratch / "minute.jvms", scratch / "hour.jvms", 60);
+  repeat_recording(scratch / "minute.jvms", 1min, 60, scratch / "hour.jvms");
   report("an hour's recording", {megabytes(scratch / "hour.jvms")}, "MB", 20);
   measure_page(scratch / "hour.jvms", scratch / "hour.html", true);
 
   if (!ten_more) return;
-  repeat(scratch / "minute.jvms", scratch / "long.jvms", 600);
+  repeat_recording(scratch / "minute.jvms", 1min, 600, scratch / "long.jvms");
   report("ten hours' recording", {megabytes(scratch / "long.jvms")}, "MB");
   measure_page(scratch / "long.jvms", scratch / "long.html", false);
 }
