@@ -31,6 +31,12 @@ void CodeSites::clear() {
 // Samples are unwound in batches, so one look at a blob serves all that have been taken so far.
 bool CodeSites::lasted_until(KnownBlob& blob, Clock::time_point time) const {
   if (time <= blob.tenure.until) return true;
+  // A look takes several system calls, and a deep stack has scores of blobs. Most often none can have been freed.
+  if (time > reclamation_.polled()) reclamation_.poll();
+  if (blob.method && reclamation_.has_kept_code_since(blob.seen_running)) {
+    blob.tenure.until = reclamation_.polled();
+    return true;
+  }
   const auto now = Clock::now();
   if (!cache_.still_holds(blob)) return false;
   blob.tenure.until = now;

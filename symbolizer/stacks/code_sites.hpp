@@ -20,6 +20,7 @@ struct PcDesc {
 struct KnownBlob : Blob {
   Tenure tenure;
   std::vector<PcDesc> pc_descs;
+  Clock::time_point seen_running{};  // When it was last on a stack beyond doubt.
 };
 
 struct CodeSite {

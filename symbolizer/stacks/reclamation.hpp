@@ -28,6 +28,12 @@ class Reclamation {
   /// Likewise for compiled code.
   Clock::time_point code_kept_since() const { return std::max(unloaded_, swept_before_); }
 
+  /// Whether a compiled method that was on a stack then is sure to have been there at the last poll. Without symbols
+  /// some freeing goes unnoticed.
+  bool has_kept_code_since(Clock::time_point time) const {
+    return (sweeps_ || unloading_cycle_) && time >= code_kept_since();
+  }
+
  private:
   const Memory& memory_;
   Gauge classes_unloaded_;

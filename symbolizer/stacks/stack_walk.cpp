@@ -3,6 +3,18 @@
 namespace jvmscope::symbolizer {
 
 Ending StackWalk::run() {
+  // Near the top a guess may have taken a stale return address for a frame.
+  constexpr size_t doubtful_frames = 3;
+  jvm_.passed_.clear();
+  const Ending ending = from_top();
+  if (ending == Ending::root) {
+    for (size_t i = doubtful_frames; i < jvm_.passed_.size(); ++i)
+      jvm_.passed_[i]->seen_running = std::max(jvm_.passed_[i]->seen_running, snapshot_.time);
+  }
+  return ending;
+}
+
+Ending StackWalk::from_top() {
   const Cursor anchor = resolve(snapshot_.anchor);
   const Cursor top = snapshot_.top;
   Attempt ending;
@@ -191,6 +203,7 @@ const CodeSite* StackWalk::find_return_site(const StackCopy& copy, Cursor at) {
 
 void StackWalk::add(const CodeSite& site, Cursor at) {
   if (!site.blob->method && !detail_.native) return;
+  jvm_.passed_.push_back(site.blob.get());
   for (size_t i = 0; detail_.activations && i < site.monitors.size(); ++i) {
     if (site.monitors[i])
       stack_.activations.push_back({stack_.frames.size() + i, at, site.monitors[i], site.blob->objects});

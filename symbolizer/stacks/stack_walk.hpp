@@ -23,6 +23,7 @@ class StackWalk {
   using Attempt = std::optional<Ending>;
 
   // stack_walk.cpp: complete frames.
+  Ending from_top();
   Ending from_native(Cursor at, Use use);
   std::optional<Ending> leave_native(Cursor& at, Use use, Address limit);
   Cursor resolve(Cursor anchor) const;
@@ -48,11 +49,13 @@ class StackWalk {
   Attempt attempt(const Walk& walk) {
     const size_t frames = stack_.frames.size();
     const size_t activations = stack_.activations.size();
+    const size_t blobs = jvm_.passed_.size();
     const Attempt ending = ++attempts_ <= max_attempts ? walk() : Attempt();
     if (ending && ending != Ending::broken) return ending;
     if (stack_.frames.size() > furthest_.size() && furthest_.size() <= 1) furthest_ = stack_.frames;
     stack_.frames.resize(frames);
     stack_.activations.resize(activations);
+    jvm_.passed_.resize(blobs);
     return std::nullopt;
   }
 

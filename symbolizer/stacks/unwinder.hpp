@@ -85,6 +85,7 @@ class Unwinder {
   NativeCode native_;
   std::optional<Methods> methods_;
   std::optional<CodeSites> sites_;
+  std::vector<KnownBlob*> passed_;  // By the current walk, the leaf first.
   ContinuationLayout continuations_{};
   uint64_t bytecode_slot_ = 0;
   uint32_t wrapper_anchor_ = 0;
