@@ -20,6 +20,14 @@ static __always_inline __u32 scale_of_block(struct sampled_thread* thread, __u64
   return 1;
 }
 
+// The price follows the load only every tenth of a second, and a pool of threads can spend its savings faster than
+// that.
+static __always_inline __u32 scale_of_backlog(void) {
+  const __u64 eighths =
+      8 * bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) / bpf_ringbuf_query(&samples, BPF_RB_RING_SIZE);
+  return eighths < 4 ? 1 : 1 << 2 * (eighths - 3);
+}
+
 static __always_inline void describe_lock(const struct target* target, struct sample_facts* facts) {
   const struct java_memo* memo = &target->found.thread->memo;
   struct java_reader in = {.layout = &target->jvm->layout};
@@ -48,10 +56,13 @@ static __always_inline void block(void* context, struct task_struct* task) {
   struct sampled_thread* thread = target.jvm ? memory_of(&target) : NULL;
   if (!thread) return;
   const __u64 now = target.found.slot->since_ns;
-  const __u32 scale = scale_of_block(thread, now, target.layout->block_price_ns);
+  __u32 scale = scale_of_block(thread, now, target.layout->block_price_ns);
   thread->left_ns = now;
   thread->block_sent = false;
   if (bpf_get_prandom_u32() % scale != 0 || task->flags & PF_EXITING) return;
+  const __u32 backlog = scale_of_backlog();
+  if (bpf_get_prandom_u32() % backlog != 0) return;
+  scale *= backlog;
 
   struct sample_facts facts = {.weight = scale, .state = target.found.slot->state};
   enum sample_depth depth = sampling.kernel_frames_of_blocks ? WITH_KERNEL_FRAMES : USER_FRAMES;
