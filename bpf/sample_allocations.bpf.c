@@ -8,11 +8,12 @@ enum { SHORTEST_GAP_NS = 2 * 1000 * 1000 };
 
 // The stride follows the thread's rate of allocation, which bounds the cost. It does so slowly and with jitter, so that
 // each byte still has the same chance, whatever the rhythm of the program.
-static __always_inline void plan_next_sample(struct sampled_thread* thread, __u64 bytes, __u64 now) {
+static __always_inline void plan_next_sample(struct sampled_thread* thread, __u64 least_stride, __u64 bytes,
+                                             __u64 now) {
   const __u64 gap_ns = now - thread->sampled_ns;
   if (gap_ns < SHORTEST_GAP_NS && sampling.stride_grows) thread->stride += thread->stride / 8 + 1;
   if (gap_ns > 2 * SHORTEST_GAP_NS) thread->stride -= thread->stride / 8;
-  if (thread->stride < sampling.allocation_stride) thread->stride = sampling.allocation_stride;
+  if (thread->stride < least_stride) thread->stride = least_stride;
   thread->due_bytes = bytes + thread->stride / 2 + (thread->stride / 256) * (bpf_get_prandom_u32() % 256);
   thread->sampled_bytes = bytes;
   thread->sampled_ns = now;
@@ -38,7 +39,7 @@ int BPF_KPROBE(sample_allocation, __u64 klass) {
   if (has_baseline && facts.weight && !send_sample(ctx, &target, SAMPLE_ALLOCATION, now, &facts, ONLY_JAVA_FRAMES)) {
     return 0;
   }
-  plan_next_sample(thread, bytes, now);
+  plan_next_sample(thread, target.layout->allocation_stride, bytes, now);
   return 0;
 }
 

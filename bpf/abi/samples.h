@@ -81,11 +81,11 @@ struct sampled_jvm {
   __u32 monitor_owner;
   __u32 lock_owner;
 
-  __u32 block_price_ns;  // User space raises it to keep the samples of all the threads together within bounds.
+  __u32 block_price_ns;     // User space raises it to keep the samples of all the threads together within bounds.
+  __u64 allocation_stride;  // The fewest bytes between two samples of a thread. It may be raised likewise.
 };
 
 struct sampling_settings {
-  __u64 allocation_stride;  // The fewest bytes between two samples of a thread.
   __u8 stride_grows;
   __u8 kernel_frames_of_blocks;
   __u8 only_lock_blocks;

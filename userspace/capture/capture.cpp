@@ -93,7 +93,8 @@ void Capture::wait(int64_t until_ns) {
   Duration longest = drain_period;
   // What a JVM did last cannot be unwound once it is gone. Of a launched one, that is kept to a small part of its life.
   if (options_.sampling.recorded()) {
-    longest = std::clamp<Duration>(Duration(monotonic_ns() - launched_ns_) / 400, 4ms, longest / 2);
+    if (!options_.sampling.is_light()) longest /= 2;
+    longest = std::clamp<Duration>(Duration(monotonic_ns() - launched_ns_) / 400, 4ms, longest);
   }
   std::vector<pollfd> waits{{kernel_->events_fd(), POLLIN, 0}, {options_.wake_fd, POLLIN, 0}};
   if (const SampleFeed* samples = kernel_->samples()) waits.push_back({samples->fd(), POLLIN, 0});

@@ -41,6 +41,8 @@ struct Options {
     // Off the beat of whatever the application does every 10 ms or every second.
     sampling.cpu_interval = Duration(std::chrono::seconds(1)) / 51;
     sampling.allocation_stride = SamplingOptions::usual_allocation_stride;
+    // A census completes its counts from the samples, and needs them all.
+    if (!sampling.census) sampling.allocation_budget = 50;
   }
 
   /// A read returns early when this descriptor has input.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "userspace/capture/clock.hpp"
 #include "userspace/records/frames.hpp"
 
 namespace jvmscope::capture {
@@ -9,6 +10,7 @@ namespace {
 
 using records::Samples;
 
+constexpr int64_t stride_period_ms = 250;
 constexpr size_t max_reach_samples = 4096;
 constexpr size_t least_working_set_bytes = size_t{256} << 10;
 
@@ -20,7 +22,7 @@ Result<std::unique_ptr<JvmSampler>> JvmSampler::start(KernelSide& kernel, Pid pi
   SampleFeed& feed = *kernel.samples();
   auto observer = TRY(
       Observer::create(pid, jvm, threads, kernel.kernel_symbols(), options.blocks == SamplingOptions::Blocks::locks));
-  std::unique_ptr<JvmSampler> sampler(new JvmSampler(feed.jvm(jvm.index()), std::move(observer)));
+  std::unique_ptr<JvmSampler> sampler(new JvmSampler(options, feed.jvm(jvm.index()), std::move(observer)));
 
   if (options.cpu_interval) sampler->batch_.samples(Samples::CPU).set_interval(options.cpu_interval->count());
   if (options.counter) {
@@ -31,6 +33,8 @@ Result<std::unique_ptr<JvmSampler>> JvmSampler::start(KernelSide& kernel, Pid pi
   if (!probed) sampler->limitation_ = "allocations are not sampled: " + probed.error().message;
 
   sampler->shared_ = sampler->observer_->layout_for_kernel();
+  sampler->shared_.allocation_stride = options.allocation_stride.value_or(0);
+  sampler->stride_set_ns_ = monotonic_ns();
   if (options.blocks != SamplingOptions::Blocks::none) {
     sampler->blocked_time_.emplace(kernel, jvm.index(), *sampler->observer_, sampler->batch_);
   }
@@ -69,6 +73,7 @@ void JvmSampler::add(const sample_head& head) {
       return add_as(Samples::COUNTER);
     case SAMPLE_ALLOCATION:
     case SAMPLE_OBJECT:
+      sampled_bytes_ += sample().facts.weight;
       return add_as(Samples::ALLOCATION);
     case SAMPLE_REACH:
       return add_reach_sample(sample());
@@ -97,7 +102,19 @@ void JvmSampler::flush(int64_t now_ns, bool last, const SampleBatch::Emit& emit)
   observer_->unwinder().keep_up();
   if (blocked_time_) blocked_time_->catch_up(now_ns, last);
   batch_.flush(now_ns, emit);
+  if (options_.allocation_budget) set_stride(now_ns);
   trim(now_ns);
+}
+
+// A sample stands for all that its thread has allocated since the last, so any stride keeps the sums right. It moves
+// only part of the way, as each thread learns of it at its next sample.
+void JvmSampler::set_stride(int64_t now_ns) {
+  const int64_t elapsed_ms = (now_ns - stride_set_ns_) / 1'000'000;
+  if (elapsed_ms < stride_period_ms) return;
+  stride_set_ns_ = now_ns;
+  const uint64_t fitting = std::exchange(sampled_bytes_, 0) / elapsed_ms * 1000 / *options_.allocation_budget;
+  shared_.allocation_stride =
+      std::max<uint64_t>((3 * shared_.allocation_stride + fitting) / 4, *options_.allocation_stride);
 }
 
 // The caches of a JVM that keeps generating classes would grow for ever. Those of any other soon stop doubling, so it

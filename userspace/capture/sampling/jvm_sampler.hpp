@@ -35,13 +35,15 @@ class JvmSampler {
   void flush(int64_t now_ns, bool last, const SampleBatch::Emit& emit);
 
  private:
-  JvmSampler(sampled_jvm& shared, std::unique_ptr<Observer> observer)
-      : shared_(shared), observer_(std::move(observer)), batch_(observer_->unwinder().frames()) {}
+  JvmSampler(const SamplingOptions& options, sampled_jvm& shared, std::unique_ptr<Observer> observer)
+      : options_(options), shared_(shared), observer_(std::move(observer)), batch_(observer_->unwinder().frames()) {}
 
   Result<> probe_allocations(KernelSide& kernel, Pid pid, const JvmTarget& jvm);
   void add_reach_sample(const stack_sample& sample);
+  void set_stride(int64_t now_ns);
   void trim(int64_t now_ns);
 
+  const SamplingOptions& options_;
   sampled_jvm& shared_;
   std::unique_ptr<Observer> observer_;
   SampleBatch batch_;
@@ -50,6 +52,8 @@ class JvmSampler {
   std::optional<SampleFeed::Link> object_probe_;
   std::string limitation_;
   std::vector<ReachSample> reach_samples_;
+  uint64_t sampled_bytes_ = 0;  // Since the stride was last set.
+  int64_t stride_set_ns_ = 0;
   size_t working_set_bytes_ = 0;  // What the caches held one dictionary after they were last empty.
 };
 

@@ -62,6 +62,7 @@ sampled_jvm Observer::layout_for_kernel() const {
       .monitor_owner = locks.monitor_owner,
       .lock_owner = locks.lock_owner,
       .block_price_ns = 0,
+      .allocation_stride = 0,
   };
 }
 

@@ -36,6 +36,9 @@ struct SamplingOptions {
   /// It grows for a thread that allocates so fast that its samples would slow it down.
   bool stride_grows = true;
 
+  /// It also grows to keep the samples of all a JVM's threads near this many a second.
+  std::optional<uint64_t> allocation_budget;
+
   /// Take every object, from a JVM that already reports each one.
   bool count_objects = false;
 
@@ -45,6 +48,7 @@ struct SamplingOptions {
   Blocks blocks = Blocks::none;
 
   bool recorded() const { return cpu_interval || counter || allocation_stride || blocks != Blocks::none; }
+  bool is_light() const { return allocation_budget && !counter && blocks == Blocks::none; }
   bool any() const { return recorded() || reach_interval; }
 };
 

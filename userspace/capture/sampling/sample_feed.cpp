@@ -22,7 +22,9 @@ constexpr Duration longest_drain = std::chrono::seconds(5);
 
 uint32_t ring_bytes(const SamplingOptions& options) {
   const auto cpus = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_ONLN));
-  const uint32_t megabytes = options.recorded() ? std::clamp(cpus * 2, 16U, 128U) : std::clamp(cpus / 2, 2U, 16U);
+  const uint32_t megabytes = !options.recorded()  ? std::clamp(cpus / 2, 2U, 16U)
+                             : options.is_light() ? std::clamp(cpus / 4, 8U, 16U)
+                                                  : std::clamp(cpus * 2, 16U, 128U);
   return std::bit_ceil(megabytes) << 20;
 }
 
@@ -50,7 +52,6 @@ void SampleFeed::select_programs(jvmscope_bpf& skeleton, const SamplingOptions& 
 Result<std::unique_ptr<SampleFeed>> SampleFeed::start(jvmscope_bpf& skeleton, const SamplingOptions& options) {
   std::unique_ptr<SampleFeed> feed(new SampleFeed(skeleton));
   skeleton.bss->sampling = {
-      .allocation_stride = options.allocation_stride.value_or(0),
       .stride_grows = options.stride_grows,
       .kernel_frames_of_blocks = options.blocks == Blocks::all_with_kernel_frames,
       .only_lock_blocks = options.blocks == Blocks::locks,
