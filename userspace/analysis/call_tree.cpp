@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "userspace/records/frames.hpp"
+
 namespace jvmscope::analysis {
 namespace {
+
+using records::Frame;
 
 /// The rows that share the path to a node, and how long that is.
 struct Branch {
@@ -15,13 +19,27 @@ struct Branch {
   bool forks = false;
 };
 
+/// The frame whose own weight a sample is.
+std::optional<uint32_t> own_frame(const Profile& profile, const std::vector<uint32_t>& stack) {
+  const auto first = [&](const auto& fits) {
+    const auto found = std::ranges::find_if(stack, [&](uint32_t frame) { return fits(profile.frames[frame]); });
+    return found == stack.end() ? std::nullopt : std::optional(*found);
+  };
+  // Every wait ends in the same few functions of the kernel and the C library.
+  if (profile.event == "offcpu" || profile.event == "wall") {
+    if (const auto method = first(records::is_java)) return method;
+    if (const auto function = first([](const Frame& frame) { return frame.kind() != Frame::KERNEL; })) return function;
+  }
+  return first([](const Frame& frame) { return frame.kind() != Frame::CLASS; });
+}
+
 }  // namespace
 
 std::vector<MethodTotal> method_totals(const Profile& profile) {
   std::vector<MethodTotal> methods;
   std::unordered_map<std::string_view, size_t> by_name;
   std::vector<size_t> method_of;
-  for (const records::Frame& frame : profile.frames) {
+  for (const Frame& frame : profile.frames) {
     const auto [known, is_new] = by_name.try_emplace(frame.name(), methods.size());
     if (is_new) methods.push_back({frame.name()});
     method_of.push_back(known->second);
@@ -29,14 +47,14 @@ std::vector<MethodTotal> method_totals(const Profile& profile) {
 
   std::vector<const Profile::Row*> last_seen_in(methods.size());
   for (const Profile::Row& row : profile.rows) {
-    bool is_leaf = true;
-    for (const uint32_t frame : profile.stacks[row.stack]) {
-      if (profile.frames[frame].kind() == records::Frame::CLASS) continue;
-      MethodTotal& method = methods[method_of[frame]];
-      if (std::exchange(last_seen_in[method_of[frame]], &row) != &row) method.total += row.weight;
-      if (!std::exchange(is_leaf, false)) continue;
-      method.self += row.weight;
-      method.self_count += row.count;
+    const std::vector<uint32_t>& stack = profile.stacks[row.stack];
+    for (const uint32_t frame : stack) {
+      if (profile.frames[frame].kind() == Frame::CLASS) continue;
+      if (std::exchange(last_seen_in[method_of[frame]], &row) != &row) methods[method_of[frame]].total += row.weight;
+    }
+    if (const auto own = own_frame(profile, stack)) {
+      methods[method_of[*own]].self += row.weight;
+      methods[method_of[*own]].self_count += row.count;
     }
   }
   std::erase_if(methods, [](const MethodTotal& method) { return method.total == 0; });

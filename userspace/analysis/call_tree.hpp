@@ -13,6 +13,7 @@ struct MethodTotal {
 };
 
 /// The heaviest first, by their own weight. The class at the top of a stack is no method, and is passed over.
+/// In a profile with waits, a sample is the own weight of its first Java method.
 std::vector<MethodTotal> method_totals(const Profile& profile);
 
 struct CallNode {

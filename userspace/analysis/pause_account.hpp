@@ -43,6 +43,9 @@ struct PauseAccount {
 
   int64_t total(Part part) const;
   int64_t total(Use use) const;
+
+  /// How long the VM thread, about to end the pause, waited for a CPU behind threads that it had already woken.
+  int64_t overtaken_ns() const { return ns[wake][sharing]; }
 };
 
 /// Nothing for a pause without lanes.

@@ -41,10 +41,11 @@ std::optional<Explanation> explain(const records::Record& record, const records:
   }};
   int64_t delay_ns = 0;
   for (const auto& [ns, verdict] : delays) delay_ns += ns;
-  const int64_t work_ns = record.pause().total_ns() - delay_ns;
+  const int64_t undelayed_ns = record.pause().total_ns() - delay_ns;
+  const int64_t work_ns = undelayed_ns - account->overtaken_ns();
 
   // A delay counts if it made the pause half as long again.
-  if (delay_ns < least_delay_ns || delay_ns * 2 < work_ns) {
+  if (delay_ns < least_delay_ns || delay_ns * 2 < undelayed_ns) {
     return Explanation{*account, record.pause().has_collection() ? Verdict::gc_work : Verdict::vm_operation, work_ns,
                        work_ns};
   }

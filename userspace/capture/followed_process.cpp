@@ -122,6 +122,7 @@ void FollowedProcess::emit_pauses(Unfinished unfinished) {
   if (sampler() != nullptr) pauses_.add(sampler()->take_reach_samples());
   const auto emit = [this](records::Record& record, int64_t time_ns) {
     *record.mutable_process() = id_;
+    if (record.has_pause()) name_own_holders(*record.mutable_pause());
     if (cards_ && record.has_pause()) cards_->complete(*record.mutable_pause(), time_ns);
     emitter_.emit(record, time_ns);
   };
@@ -132,6 +133,14 @@ void FollowedProcess::emit_pauses(Unfinished unfinished) {
   if (unfinished != Unfinished::wait && Duration(sampled_ns_ - followed_ns_) >= stuck_time) notice_unseen_safepoint();
   if (const int64_t merged = decoder->take_merged_count())
     emit_loss("safepoints, each added to the one beside it", merged, 0);
+}
+
+// The kernel knows only the beginning of a long name.
+void FollowedProcess::name_own_holders(records::Pause& pause) const {
+  for (records::CpuHolder& holder : *pause.mutable_holders()) {
+    if (holder.pid() != number(pid_) || holder.thread().size() + 1 < sizeof(thread_slot::comm)) continue;
+    if (const std::string* name = threads_.name_of(holder.tid())) holder.set_thread(*name);
+  }
 }
 
 void FollowedProcess::notice_unseen_safepoint() {

@@ -78,6 +78,7 @@ class FollowedProcess {
   records::Record new_record() const;
   void look_for_jvm();
   void emit_description();
+  void name_own_holders(records::Pause& pause) const;
   void notice_unseen_safepoint();
   void emit_memory(int64_t now_ns, bool last);
   void emit_census(int64_t now_ns, bool last);

@@ -159,6 +159,12 @@ void ThreadTracker::write_thread(Thread& thread, int64_t now_ns, records::Thread
   thread.java.reported();
 }
 
+const std::string* ThreadTracker::name_of(int32_t tid) const {
+  const auto found = std::ranges::find_if(
+      threads_, [&](const auto& entry) { return entry.second.slot.tid == tid && entry.second.identity; });
+  return found == threads_.end() ? nullptr : &found->second.identity->first;
+}
+
 bool ThreadTracker::identify(SlotIndex index, uint64_t serial, records::ThreadIdentity& identity) {
   const auto known = threads_.find(serial);
   const Thread* thread = known != threads_.end() ? &known->second : nullptr;

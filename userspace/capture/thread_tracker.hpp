@@ -28,6 +28,9 @@ class ThreadTracker {
   /// False if the thread is gone and was never seen.
   bool identify(SlotIndex index, uint64_t serial, records::ThreadIdentity& identity);
 
+  /// Null unless that thread has been sampled.
+  const std::string* name_of(int32_t tid) const;
+
  private:
   struct Thread {
     thread_slot slot{};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "userspace/records/frames.hpp"
 #include "userspace/view/units.hpp"
 
 namespace jvmscope::view {
@@ -89,6 +90,7 @@ Cell site_list(const Shown<AllocatedClass>& row) {
 
 std::vector<std::string> details(const Shown<AllocatedClass>& row) {
   constexpr size_t lengths_in_text = 4;
+  constexpr int sites_in_text = 2;
   std::vector<std::string> lines;
   if (row.rank >= classes_with_details) return lines;
   std::vector<std::string> lengths;
@@ -100,10 +102,14 @@ std::vector<std::string> details(const Shown<AllocatedClass>& row) {
   if (!lengths.empty() && others > 0)
     lengths.push_back(format_exactly(static_cast<double>(others)) + " of other lengths");
   if (!lengths.empty()) lines.push_back(fmt::format("    {}", fmt::join(lengths, ", ")));
-  for (const auto& site : first_of(row.of, row->sites, 2)) {
-    if (site.rank > 0 && site->bytes < row->bytes / 10) break;
-    lines.push_back(fmt::format("    ~{}% at {}", format_share({site->bytes, row->bytes}),
-                                abridge_stack(row.of->frames_of(*site.item))));
+  // Stacks that differ only further down read the same here.
+  std::map<std::string, int64_t> by_text;
+  for (const auto& site : row->sites) by_text[abridge_stack(row.of->frames_of(site))] += site.bytes;
+  for (int listed = 0; listed < sites_in_text && !by_text.empty(); ++listed) {
+    const auto site =
+        by_text.extract(std::ranges::max_element(by_text, {}, [](const auto& entry) { return entry.second; }));
+    if (listed > 0 && site.mapped() < row->bytes / 10) break;
+    lines.push_back(fmt::format("    ~{}% at {}", format_share({site.mapped(), row->bytes}), site.key()));
   }
   return lines;
 }
@@ -158,9 +164,7 @@ std::string format_exactly(double number) {
 
 std::string abridge_stack(const std::vector<std::string>& frames) {
   if (frames.empty()) return "[no Java frames]";
-  const auto own = std::ranges::find_if(frames, [](std::string_view frame) {
-    return !frame.starts_with("java.") && !frame.starts_with("jdk.") && !frame.starts_with("sun.");
-  });
+  const auto own = std::ranges::find_if_not(frames, records::is_of_jdk);
   const auto caller = own == frames.begin() || own == frames.end() ? frames.begin() + 1 : own;
   if (caller == frames.end()) return frames.front();
   return fmt::format("{} < {}{}", frames.front(), caller - frames.begin() > 1 ? "... < " : "", *caller);

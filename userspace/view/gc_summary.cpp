@@ -206,7 +206,16 @@ Table stop_table(std::string title, std::string_view type, std::vector<LongStop>
       {{"cause", ""}, [](Row stop) { return text_or_unknown(stop.cause); }},
       {{"", "PAUSE", "", 0, left}, [](Row stop) { return kind_text(stop.name, stop.cause); }},
   };
-  return titled(std::move(title), type, Layout::rows, fields, std::move(stops));
+  // Only a log has lines. Without a heading the key stays, and the column goes.
+  static const Fields<LongStop> without_lines = [] {
+    Fields<LongStop> copy = fields;
+    for (auto& field : copy) {
+      if (field.column.key == "line") field.column.heading = "";
+    }
+    return copy;
+  }();
+  const bool has_lines = std::ranges::any_of(stops, [](Row stop) { return stop.line > 0; });
+  return titled(std::move(title), type, Layout::rows, has_lines ? fields : without_lines, std::move(stops));
 }
 
 std::vector<Table> gc_statistics_tables(const GcStatistics& statistics) {

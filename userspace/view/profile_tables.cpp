@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "userspace/analysis/call_tree.hpp"
+#include "userspace/analysis/thread_pools.hpp"
 #include "userspace/records/frames.hpp"
 #include "userspace/view/common_columns.hpp"
 
@@ -66,6 +67,10 @@ std::vector<std::string> displayed(const Profile& profile, uint32_t stack) {
   return frames;
 }
 
+bool is_wait_for_signal(std::string_view frame) {
+  return frame.starts_with("java.lang.Object.wait") || frame.find("$ConditionObject.await") != std::string_view::npos;
+}
+
 }  // namespace
 
 Table profile_summary(const Profile& profile) {
@@ -105,7 +110,10 @@ Table profile_classes(const Profile& profile, size_t limit) {
     const Frame* klass = frame_at_end(profile, row, Frame::CLASS);
     if (klass == nullptr) continue;
     const std::string owner = row.owner ? profile.threads[*row.owner].name() : "";
-    Total& total = by_name.try_emplace({klass->name(), owner}, Total{klass->name(), owner}).first->second;
+    // The threads of a pool take turns at a lock, and share a row.
+    const std::string pool = analysis::pool_of(owner);
+    Total& total = by_name.try_emplace({klass->name(), pool}, Total{klass->name(), owner}).first->second;
+    if (total.owner != owner) total.owner = pool;
     total.count += row.count;
     total.weight += row.weight;
   }
@@ -182,22 +190,24 @@ Table profile_stacks(const Profile& profile, size_t limit) {
 }
 
 std::vector<Finding> profile_findings(const Profile& profile) {
-  std::map<uint32_t, Profile::Row> by_stack;
+  std::map<std::pair<std::string, std::string>, Profile::Row> by_place;
   for (const Profile::Row& row : profile.wake_ups) {
-    by_stack[row.stack].count += row.count;
-    by_stack[row.stack].weight += row.weight;
+    const std::vector<std::string> frames = displayed(profile, row.stack);
+    if (frames.empty() || row.count == 0) continue;
+    // The JDK's queues and pools wake one thread for each task, however fast those come, and its latches must wake all.
+    const auto own = std::find_if_not(frames.begin() + 1, frames.end(), records::is_of_jdk);
+    if (own == frames.end() || !is_wait_for_signal(own[-1])) continue;
+    Profile::Row& bursts = by_place[{frames.front(), *own}];
+    bursts.count += row.count;
+    bursts.weight += row.weight;
   }
   std::vector<Finding> findings;
-  for (const auto& [stack, bursts] : by_stack) {
-    const std::vector<std::string> frames = displayed(profile, stack);
-    if (frames.empty() || bursts.count == 0) continue;
-    const auto own = std::find_if(frames.begin() + 1, frames.end(), [](std::string_view frame) {
-      return !frame.starts_with("java.") && !frame.starts_with("jdk.") && !frame.starts_with("sun.");
-    });
+  findings.reserve(by_place.size());
+  for (const auto& [place, bursts] : by_place) {
     findings.push_back(
-        {"mass_wake_up", fmt::format("Many threads that wait for one {} are woken at once", frames.front()),
+        {"mass_wake_up", fmt::format("Many threads that wait for one {} are woken at once", place.first),
          fmt::format("wake-ups: {}, of {} threads on average, in {}", bursts.count, bursts.weight / bursts.count,
-                     own != frames.end() ? *own : frames.back()),
+                     place.second),
          "If only one of them can go on, wake one: notify or signal, in place of notifyAll or signalAll"});
   }
   return findings;

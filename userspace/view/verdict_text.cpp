@@ -14,6 +14,7 @@ using analysis::PauseAccount;
 using Use = PauseAccount::Use;
 
 constexpr int64_t noticeable_operation_ns = 10'000'000;
+constexpr int64_t noticeable_overtaking_ns = 1'000'000;
 
 struct Case {
   int32_t pid;
@@ -29,6 +30,14 @@ struct Case {
                        format_duration(explanation.work_ns));
   }
 
+  /// Empty unless that is a good part of the pause.
+  std::string overtaking() const {
+    const int64_t ns = account().overtaken_ns();
+    if (ns < noticeable_overtaking_ns || ns * 4 < pause.total_ns()) return "";
+    return fmt::format("; then the VM thread waited {} for a CPU, behind threads that it had already woken",
+                       format_duration(ns));
+  }
+
   /// The threads that lost the most time to one use.
   std::string victims(Use use) const {
     const auto in = [&](PauseAccount::Part part) { return account().ns[part][use]; };
@@ -39,6 +48,13 @@ struct Case {
     }
     if (in(PauseAccount::parallel) <= serial_ns || account().workers == 0) return "the VM thread";
     return account().workers == 1 ? "the GC worker" : fmt::format("the {} GC workers", account().workers);
+  }
+
+  std::string holder_name(uint32_t index) const {
+    const records::CpuHolder& holder = pause.holders(static_cast<int>(index));
+    if (holder.pid() == pid) return fmt::format("this JVM's \"{}\"", holder.thread());
+    if (holder.process() == holder.thread()) return fmt::format("{} (pid {})", holder.process(), holder.pid());
+    return fmt::format("{} (pid {}, thread \"{}\")", holder.process(), holder.pid(), holder.thread());
   }
 
   bool flag_is_on(std::string_view name) const {
@@ -58,21 +74,22 @@ VerdictText gc_work(const Case& c) {
     evidence += fmt::format("; the {} workers ran for {:.0f}% of their {}", c.account().workers,
                             *c.account().efficiency * 100, format_duration(c.account().total(PauseAccount::parallel)));
   }
-  return {evidence, ""};
+  return {evidence + c.overtaking(), ""};
 }
 
 VerdictText vm_operation(const Case& c) {
   const std::string& operation = c.pause.operation();
   VerdictText text{fmt::format("{} took {}", operation.empty() ? "the operation" : operation, c.cause_time()), ""};
   if (c.pause.has_requester()) text.evidence += fmt::format(", at the request of \"{}\"", c.pause.requester().name());
-  if (c.pause.total_ns() < noticeable_operation_ns) return text;
+  text.evidence += c.overtaking();
+  if (c.explanation.work_ns < noticeable_operation_ns) return text;
 
   if (operation == "ThreadDump" || operation == "PrintThreads" || operation.ends_with("StackTraces") ||
       operation == "FindDeadlocks") {
     text.advice = "take thread dumps less often, or with `jvmscope stacks`, which stops nothing";
   } else if (operation.ends_with("Bias")) {
     text.advice = "run with -XX:-UseBiasedLocking";
-  } else {
+  } else if (operation != "Cleanup" && operation != "ICBufferFull") {  // Those are the JVM's own housekeeping.
     text.advice =
         fmt::format("find out why {} is asked for, and have it done less often", operation.empty() ? "it" : operation);
   }
@@ -104,17 +121,15 @@ VerdictText cpu_starved(const Case& c) {
                         format_duration(stolen_ns), c.work()),
             "move to a machine whose CPUs are not shared with other guests"};
   }
+  // Threads of one name are one rival.
+  std::map<std::string, uint32_t> first_named;
+  std::map<uint32_t, int64_t> rival_ns;
+  for (const auto& [index, ns] : c.account().holder_ns)
+    rival_ns[first_named.try_emplace(c.holder_name(index), index).first->second] += ns;
   std::vector<std::string> holders;
-  const auto longest = longest_first(c.account().holder_ns);
-  for (const auto& [index, ns] : std::span(longest).first(std::min(longest.size(), named_holders))) {
-    const records::CpuHolder& holder = c.pause.holders(static_cast<int>(index));
-    const std::string who =
-        holder.pid() == c.pid ? fmt::format("this JVM's \"{}\"", holder.thread())
-        : holder.process() == holder.thread()
-            ? fmt::format("{} (pid {})", holder.process(), holder.pid())
-            : fmt::format("{} (pid {}, thread \"{}\")", holder.process(), holder.pid(), holder.thread());
-    holders.push_back(fmt::format("{} for {}", who, format_duration(ns)));
-  }
+  const auto longest = longest_first(rival_ns);
+  for (const auto& [index, ns] : std::span(longest).first(std::min(longest.size(), named_holders)))
+    holders.push_back(fmt::format("{} for {}", c.holder_name(index), format_duration(ns)));
   const bool own = c.pause.holders(static_cast<int>(longest.front().first)).pid() == c.pid;
   return {fmt::format("{} waited {} for a CPU, held by {}; {}", c.victims(Use::runqueue), c.cause_time(),
                       fmt::join(holders, ", "), c.work()),

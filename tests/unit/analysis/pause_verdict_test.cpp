@@ -1,7 +1,10 @@
 // Accounts and verdicts of pauses that no test can plant.
 #include "userspace/analysis/pause_verdict.hpp"
 
+#include <gmock/gmock.h>
+
 #include "tests/support/property.hpp"
+#include "userspace/view/verdict_text.hpp"
 
 namespace jvmscope::analysis {
 namespace {
@@ -82,6 +85,27 @@ TEST(PauseVerdict, WaitingBehindAFellowWorkerIsWorkAndBehindAStrangerIsNot) {
 
 TEST(PauseVerdict, AWorkerThatWaitsWhileTheVmThreadRunsHoldsNothingUp) {
   EXPECT_EQ(verdict_of(pause_of({{{Stretch::RUNNING, 100}}, {{Stretch::RUNQUEUE, 100}}})), Verdict::gc_work);
+}
+
+TEST(PauseVerdict, WaitingBehindThreadsThatWereAlreadyWokenIsNotTheOperationsWork) {
+  Record record = pause_of({{{Stretch::RUNNING, 5}, {Stretch::RUNQUEUE, 95}}}, 7);
+  record.mutable_pause()->clear_collection();
+  record.mutable_pause()->set_operation("ThreadDump");
+  record.mutable_pause()->set_waking_ns(95 * ms);
+  const view::VerdictText text = view::put_in_words(record, {}, explain(record, {}).value());
+  EXPECT_THAT(text.evidence, testing::StartsWith("ThreadDump took 5.00 ms; then the VM thread waited 95.0 ms"));
+  EXPECT_EQ(text.advice, "");
+}
+
+TEST(PauseVerdict, NamesTheThreadsOfOneRivalOnce) {
+  Record record = pause_of({{{Stretch::RUNQUEUE, 40}, {Stretch::RUNQUEUE, 60}}});
+  Pause& pause = *record.mutable_pause();
+  pause.mutable_holders(0)->set_process("node");
+  pause.mutable_holders(0)->set_thread("node");
+  (*pause.add_holders() = pause.holders(0)).set_tid(100);
+  pause.mutable_threads(0)->mutable_stretches(1)->set_detail(1);
+  EXPECT_THAT(view::put_in_words(record, {}, explain(record, {}).value()).evidence,
+              testing::HasSubstr("held by node (pid 99) for 100.0 ms;"));
 }
 
 TEST(PauseVerdict, StealTimeIsStarvation) {

@@ -73,6 +73,13 @@ TEST(Profiles, CountARecursiveMethodOnceInAStack) {
   EXPECT_EQ(std::tuple(hottest.name, hottest.self, hottest.total), std::tuple("a.b.Main.walk", 30, 40));
 }
 
+TEST(Profiles, ChargeAWaitToItsFirstJavaMethod) {
+  Profile profile = profile_of({dictionary(0), samples(0, {2})});
+  EXPECT_EQ(method_totals(profile).front().name, "do_exit");
+  profile.event = "offcpu";
+  EXPECT_EQ(method_totals(profile).front().name, "a.b.Main.main");
+}
+
 TEST(Profiles, FormATreeWithTheHeaviestCallFirstAndTheLightestLeftOut) {
   std::vector<std::string> lines;
   for (const CallNode& node : call_tree(usual(), false, 10))
