@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <fstream>
+#include <thread>
 
 #include "userspace/base/descriptor.hpp"
 
@@ -60,8 +61,9 @@ void Cgroup::limit_cpu(int quota_us, int period_us) const {
 void Cgroup::limit_memory(int64_t bytes) const {
   if (is_version_2()) return set("memory.max", std::to_string(bytes));
   // Version 1 refuses a limit as soon as one round of reclaim frees nothing, as while the pages are being written.
-  for (int attempt = 0; attempt < 100; ++attempt) {
+  for (int attempt = 0; attempt < 1000; ++attempt) {
     if (std::ofstream(path_ / "memory.limit_in_bytes") << bytes << std::flush) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   set("memory.limit_in_bytes", std::to_string(bytes));
 }
