@@ -18,7 +18,7 @@ using testing::HasSubstr;
 constexpr size_t megabyte = size_t{1} << 20;
 
 template <class Piece>
-std::string joined(uint64_t count, Piece piece) {
+std::string joined(uint64_t count, const Piece& piece) {
   std::string whole;
   for (uint64_t i = 1; i <= count; ++i) whole += piece(i);
   return whole;
