@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(jvmscope VERSION 0.1.0 LANGUAGES CXX)
+project(jvmscope VERSION 0.1.0 DESCRIPTION "system-level profiler for JVMs" LANGUAGES CXX)
 
 option(JVMSCOPE_TESTS "Build the tests and benchmarks" OFF)
 option(JVMSCOPE_SANITIZE "Build with clang's ASan and UBSan, and build the fuzzers" OFF)
@@ -33,13 +33,16 @@ function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY LAYERS ${name})
 endfunction()
 
 add_subdirectory(bpf)
 add_subdirectory(symbolizer)
 add_subdirectory(userspace)
+add_subdirectory(deploy)
 
 if(JVMSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_dependencies(live_tests manual jvmscope_portable)
 endif()

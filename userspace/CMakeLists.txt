@@ -10,4 +10,3 @@ add_subdirectory(cli)
 
 add_executable(jvmscope main.cpp)
 target_link_libraries(jvmscope PRIVATE cli)
-install(TARGETS jvmscope)

@@ -43,24 +43,16 @@ void supply_implied_value(const Option& option, std::vector<std::string>& argume
   }
 }
 
-}  // namespace
+using Commands = std::map<const CLI::App*, std::unique_ptr<Command>>;
 
-int run_command_line(std::vector<std::string> arguments) {
-  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is an error like any other, and a recording still gets its end.
-
-  Operands operands;
-  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
-    operands.launch.assign(dashes + 1, arguments.end());
-    arguments.erase(dashes, arguments.end());
-    if (operands.launch.empty()) return report(fail_usage("-- must be followed by the command to launch").value());
-  }
-
-  CLI::App app("A system-level profiler for JVMs: no agent, flag, restart or stop.", "jvmscope");
+/// Parsing then writes to the commands and to `operands`. Values that `arguments` leaves out are filled in.
+Commands declare_commands(CLI::App& app, Operands& operands, std::vector<std::string>& arguments) {
+  app.name("jvmscope")->description("A system-level profiler for JVMs: no agent, flag, restart or stop.");
   app.set_version_flag("--version", "jvmscope " JVMSCOPE_VERSION);
   app.require_subcommand(0, 1);
   app.footer("`jvmscope COMMAND --help` describes a command. Start with `sudo jvmscope top`.");
 
-  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  Commands commands;
   for (const auto make : {top_command, gc_command, cards_command, numa_command, membench_command, stacks_command,
                           profile_command, alloc_command, diff_command, prstat_command, record_command, report_command,
                           serve_command, ps_command, doctor_command}) {
@@ -78,7 +70,48 @@ int run_command_line(std::vector<std::string> arguments) {
     if (parser->get_option_no_throw("-h") == nullptr) parser->set_help_flag("-h,--help", "Print this help");
     commands.emplace(parser, std::move(command));
   }
+  return commands;
+}
 
+Help describe(const CLI::App& app) {
+  Help help{app.get_name(), app.get_description(), {}, {}, app.get_footer(), {}};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    if (option->get_positional()) {
+      help.operands = {{}, option->get_name(true), option->get_description()};
+      continue;
+    }
+    OptionHelp described{{}, option->get_type_name(), option->get_description()};
+    for (const std::string& name : option->get_snames()) described.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) described.names.push_back("--" + name);
+    help.options.push_back(std::move(described));
+  }
+  for (const CLI::App* command : app.get_subcommands({})) help.commands.push_back(describe(*command));
+  return help;
+}
+
+}  // namespace
+
+Help describe_command_line() {
+  CLI::App app;
+  Operands operands;
+  std::vector<std::string> no_arguments;
+  const Commands commands = declare_commands(app, operands, no_arguments);
+  return describe(app);
+}
+
+int run_command_line(std::vector<std::string> arguments) {
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is an error like any other, and a recording still gets its end.
+
+  Operands operands;
+  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
+    operands.launch.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+    if (operands.launch.empty()) return report(fail_usage("-- must be followed by the command to launch").value());
+  }
+
+  CLI::App app;
+  const Commands commands = declare_commands(app, operands, arguments);
   try {
     std::ranges::reverse(arguments);  // As CLI11 takes them.
     app.parse(arguments);

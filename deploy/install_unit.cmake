@@ -1,0 +1,17 @@
+# Installs the systemd unit, which names the program in `bindir`. It runs at install time, when --prefix is known.
+block(PROPAGATE CMAKE_INSTALL_MANIFEST_FILES)
+  get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+  cmake_path(APPEND prefix "${bindir}" jvmscope OUTPUT_VARIABLE program)
+  cmake_path(APPEND prefix lib/systemd/system/jvmscope.service OUTPUT_VARIABLE unit)
+  string(REPLACE "%" "%%" program "${program}")
+  if(program MATCHES " ")
+    set(program "\"${program}\"")
+  endif()
+
+  file(READ "${CMAKE_CURRENT_LIST_DIR}/jvmscope.service" text)
+  string(REPLACE "ExecStart=/usr/local/bin/jvmscope" "ExecStart=${program}" text "${text}")
+  message(STATUS "Installing: $ENV{DESTDIR}${unit}")
+  file(WRITE "$ENV{DESTDIR}${unit}" "${text}")
+  file(CHMOD "$ENV{DESTDIR}${unit}" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${unit}")
+endblock()
