@@ -28,7 +28,7 @@ install(CODE "set(bindir [[${CMAKE_INSTALL_BINDIR}]])")
 install(SCRIPT install_unit.cmake)
 
 # The pages keep their places, so that their links hold.
-install(FILES ../README.md ../SECURITY.md ../CHANGELOG.md ../LICENSE TYPE DOC)
+install(FILES ../README.md ../SECURITY.md ../CONTRIBUTING.md ../CHANGELOG.md ../LICENSE TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES alerts.yml grafana-dashboard.json jvmscope.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
 install(FILES ${NODE_MODULES}/uplot/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME uplot)

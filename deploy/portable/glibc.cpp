@@ -42,8 +42,8 @@ int _dl_find_object(void* address, dl_find_object* result) noexcept {
   return 0;
 }
 
-void arc4random_buf(void* buffer, size_t size) noexcept {
-  for (std::span rest(static_cast<char*>(buffer), size); !rest.empty();) {
+void arc4random_buf(void* buf, size_t size) noexcept {
+  for (std::span rest(static_cast<char*>(buf), size); !rest.empty();) {
     const ssize_t count = TEMP_FAILURE_RETRY(getrandom(rest.data(), rest.size(), 0));
     if (count < 0) std::abort();  // As glibc's does: there is no way to report it.
     rest = rest.subspan(count);
