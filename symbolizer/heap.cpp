@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "symbolizer/node.hpp"
+#include "symbolizer/generations.hpp"
 
 namespace jvmscope::symbolizer {
 namespace {
@@ -24,48 +24,30 @@ constexpr std::array known_collectors{
     KnownCollector{Collector::serial, "UseSerialGC", "Serial"},
 };
 
-Pool space_pool(const Node& space, std::string_view type) {
-  const auto bound = [&](std::string_view name) { return space.gauge({fmt::format("{}::{}", type, name)}); };
-  return {bound("_top") - bound("_bottom"), bound("_end") - bound("_bottom")};
+Pool pool_of(const Generations::Space& space) {
+  return {space.top - space.bottom, space.end - space.bottom};
 }
 
-// The survivor spaces swap roles at each collection, and the empty one adds nothing to what is used. Like the GC log,
-// this counts only one of them as committed.
-Heap generations(const Node& young, std::string_view young_type, std::string_view space_type, const Pool& old) {
-  const auto space = [&](std::string_view name) {
-    return space_pool(young.follow({fmt::format("{}::_{}_space", young_type, name)}), space_type);
-  };
+Heap generational_heap(const Generations& spaces, const Flags& flags, const PerfCounters& counters) {
   Heap heap;
-  heap.eden = space("eden");
-  heap.survivor = {space("from").used + space("to").used, space("from").committed};
-  heap.old = old;
-  heap.whole = heap.eden + heap.survivor + old;
+  heap.eden = pool_of(spaces.eden);
+  // With a chunk for each node, the top of Parallel's eden says nothing of the gaps.
+  if (collector_of(flags) == Collector::parallel && flags.is_on("UseNUMA")) heap.eden.used = {};
+  // The empty survivor space adds nothing to what is used. Like the GC log, this counts only one of them as committed.
+  heap.survivor = {pool_of(spaces.from).used + pool_of(spaces.to).used, pool_of(spaces.from).committed};
+  // CMS publishes the sum of its free lists only in its counters.
+  heap.old = collector_of(flags) == Collector::cms
+                 ? Pool{Gauge::word(counters.find("sun.gc.generation.1.space.0.used")),
+                        Gauge::word(counters.find("sun.gc.generation.1.space.0.capacity"))}
+                 : pool_of(spaces.old);
+  heap.whole = heap.eden + heap.survivor + heap.old;
   return heap;
 }
 
-Heap serial_or_cms_heap(const Node& root, Collector collector, const PerfCounters& counters) {
-  const Node both = root.member({"GenCollectedHeap::_gens"});  // An array, in JDK 8.
-  const Node young =
-      both.address() ? both.pointee() : root.follow({"GenCollectedHeap::_young_gen", "SerialHeap::_young_gen"});
-  const Node old = both.address() ? both.plus(word_size).pointee()
-                                  : root.follow({"GenCollectedHeap::_old_gen", "SerialHeap::_old_gen"});
-  // CMS allocates from free lists, and publishes their sum only in its counters.
-  const Pool old_pool =
-      collector == Collector::cms
-          ? Pool{Gauge::word(counters.find("sun.gc.generation.1.space.0.used")),
-                 Gauge::word(counters.find("sun.gc.generation.1.space.0.capacity"))}
-          : space_pool(old.follow({"TenuredGeneration::_the_space", "OneContigSpaceCardGeneration::_the_space"}),
-                       "ContiguousSpace");
-  return generations(young, "DefNewGeneration", "ContiguousSpace", old_pool);
-}
-
-Heap parallel_heap(const Node& root, const Flags& flags) {
-  const Node old = root.follow({"ParallelScavengeHeap::_old_gen"}).follow({"PSOldGen::_object_space"});
-  Heap heap = generations(root.follow({"ParallelScavengeHeap::_young_gen"}), "PSYoungGen", "MutableSpace",
-                          space_pool(old, "MutableSpace"));
-  // Eden is then a chunk for each node, and its top says nothing of the gaps.
-  if (flags.is_on("UseNUMA")) heap.whole.used = heap.eden.used = {};
-  return heap;
+Pool epsilon_pool(const Node& root) {
+  const Node space = root.follow({"EpsilonHeap::_space"});
+  return pool_of({space.gauge({"ContiguousSpace::_bottom"}), space.gauge({"ContiguousSpace::_top"}),
+                  space.gauge({"ContiguousSpace::_end"})});
 }
 
 Heap g1_heap(const Node& root) {
@@ -143,10 +125,8 @@ Heap find_heap(const Memory& memory, const VmStructs& structs, const Flags& flag
   switch (const Collector collector = collector_of(flags)) {
     case Collector::serial:
     case Collector::cms:
-      heap = serial_or_cms_heap(root, collector, counters);
-      break;
     case Collector::parallel:
-      heap = parallel_heap(root, flags);
+      if (const auto spaces = find_generations(root, collector)) heap = generational_heap(*spaces, flags, counters);
       break;
     case Collector::g1:
       heap = g1_heap(root);
@@ -158,7 +138,7 @@ Heap find_heap(const Memory& memory, const VmStructs& structs, const Flags& flag
       heap.whole = shenandoah_pool(root);
       break;
     case Collector::epsilon:
-      heap.whole = space_pool(root.follow({"EpsilonHeap::_space"}), "ContiguousSpace");
+      heap.whole = epsilon_pool(root);
       break;
     case Collector::unknown:
       break;

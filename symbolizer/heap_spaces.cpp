@@ -2,50 +2,17 @@
 
 #include <bit>
 
-#include "symbolizer/node.hpp"
+#include "symbolizer/generations.hpp"
 
 namespace jvmscope::symbolizer {
 namespace {
 
-/// The objects that the spaces of Serial, CMS and Parallel hang from.
-struct Generations {
-  Node young;
-  Node old_space;
-  std::string_view young_type;
-  std::string_view space_type;
-
-  HeapSpace bounds(std::string_view name, const Node& space, std::string_view upper) const {
-    return {name, space.gauge({fmt::format("{}::_bottom", space_type)}),
-            space.gauge({fmt::format("{}::{}", space_type, upper)}),
-            space.gauge({fmt::format("{}::_top", space_type)})};
-  }
-
-  HeapSpace young_space(std::string_view name, std::string_view member) const {
-    return bounds(name, young.follow({fmt::format("{}::_{}_space", young_type, member)}), "_end");
-  }
-};
+HeapSpace named(std::string_view name, const Generations::Space& space) {
+  return {name, space.bottom, space.end, space.top};
+}
 
 Node heap_of(const Memory& memory, const Hotspot& jvm) {
   return Node(memory, jvm.structs()).follow({"Universe::_collectedHeap"});
-}
-
-std::optional<Generations> find_generations(const Node& heap, Collector collector) {
-  if (collector == Collector::parallel) {
-    return Generations{heap.follow({"ParallelScavengeHeap::_young_gen"}),
-                       heap.follow({"ParallelScavengeHeap::_old_gen"}).follow({"PSOldGen::_object_space"}),
-                       "PSYoungGen", "MutableSpace"};
-  }
-  if (collector != Collector::serial && collector != Collector::cms) return std::nullopt;
-  const Node array = heap.member({"GenCollectedHeap::_gens"});  // JDK 8
-  const auto generation = [&](uint64_t index, Node::Aliases names) {
-    return array.address() ? array.plus(index * word_size).pointee() : heap.follow(names);
-  };
-  const Node old = generation(1, {"GenCollectedHeap::_old_gen", "SerialHeap::_old_gen"});
-  return Generations{generation(0, {"GenCollectedHeap::_young_gen", "SerialHeap::_young_gen"}),
-                     collector == Collector::cms
-                         ? old.follow({"ConcurrentMarkSweepGeneration::_cmsSpace"})
-                         : old.follow({"TenuredGeneration::_the_space", "OneContigSpaceCardGeneration::_the_space"}),
-                     "DefNewGeneration", "ContiguousSpace"};
 }
 
 /// Null unless the collector's barrier marks cards. In JDK 8 the barrier set is the table.
@@ -72,9 +39,8 @@ std::vector<HeapSpace> find_heap_spaces(const Memory& memory, const Hotspot& jvm
   const Node heap = heap_of(memory, jvm);
   std::vector<HeapSpace> spaces;
   if (const auto generations = find_generations(heap, jvm.collector())) {
-    spaces = {generations->young_space("eden", "eden"), generations->young_space("survivor", "from"),
-              generations->young_space("survivor", "to"), generations->bounds("old", generations->old_space, "_end")};
-    if (jvm.collector() == Collector::cms) spaces.back().top = {};
+    spaces = {named("eden", generations->eden), named("survivor", generations->from),
+              named("survivor", generations->to), named("old", generations->old)};
   } else if (jvm.collector() != Collector::zgc) {
     const Node reserved = heap.member({"CollectedHeap::_reserved"});
     const Gauge start = reserved.gauge({"MemRegion::_start"});
@@ -99,9 +65,10 @@ std::optional<CardTable> find_card_table(const Memory& memory, const Hotspot& jv
 
   CardTable table{base, static_cast<int32_t>(card_bytes), {}};
   // CMS allocates from free lists, so any part of its space may be in use.
-  if (const auto generations = find_generations(heap, jvm.collector()))
-    table.swept =
-        generations->bounds("old", generations->old_space, jvm.collector() == Collector::cms ? "_end" : "_top");
+  if (const auto generations = find_generations(heap, jvm.collector())) {
+    const Generations::Space& old = generations->old;
+    table.swept = {"old", old.bottom, jvm.collector() == Collector::cms ? old.end : old.top};
+  }
   return table;
 }
 
