@@ -1,6 +1,7 @@
 #include "userspace/host/http_server.hpp"
 
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
@@ -48,6 +49,24 @@ std::string bound_port(int socket) {
   return port.data();
 }
 
+// libevent goes on reading while it answers, and would keep all that is sent by a client which takes no answer.
+bufferevent* new_bounded_connection(event_base* events, void* /*unused*/) {
+  bufferevent* connection = bufferevent_socket_new(events, -1, 0);
+  if (connection != nullptr) bufferevent_setwatermark(connection, EV_READ, 0, size_t{2} * max_header_bytes);
+  return connection;
+}
+
+// A client that cannot be accepted, for want of a descriptor, stays in the queue. libevent would try again at once, and
+// complain each time.
+void rest_from_accepting(evconnlistener* listener, void* /*unused*/) {
+  constexpr timeval rest{0, 100'000};
+  const auto resume = [](evutil_socket_t, short, void* resting) {
+    evconnlistener_enable(static_cast<evconnlistener*>(resting));
+  };
+  if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume, listener, &rest) == 0)
+    evconnlistener_disable(listener);
+}
+
 }  // namespace
 
 HttpServer::HttpServer(Resource resource)
@@ -68,6 +87,8 @@ Result<std::unique_ptr<HttpServer>> HttpServer::listen(const std::string& addres
 
   evhttp* http = server->http_.get();
   evhttp_bind_listener(http, listener);
+  evconnlistener_set_error_cb(listener, rest_from_accepting);
+  evhttp_set_bevcb(http, new_bounded_connection, nullptr);
   evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
   evhttp_set_timeout(http, idle_timeout_s);
   evhttp_set_max_headers_size(http, max_header_bytes);
