@@ -17,13 +17,7 @@ using symbolizer::Collector;
 // Past this the speed of a cold sweep no longer depends on its size.
 constexpr int64_t largest_measured_table = 128 << 20;
 
-constexpr uint64_t largest_counted_table = uint64_t{8} << 30;
 constexpr size_t max_kept_counts = 256;
-
-// Parallel deals the table out in stripes. One ends where the object that crosses its boundary does, which unless that
-// is large is on one of the first cards of the next.
-constexpr int64_t stripe_cards = 128;
-constexpr int64_t edge_cards = 2;
 
 CardScan::Method method_of(Collector collector, const symbolizer::ElfFile& libjvm) {
   if (collector == Collector::g1) return CardScan::REMEMBERED_SETS;
@@ -71,11 +65,8 @@ void CardWatch::complete(records::Pause& pause, int64_t end_ns) {
   if (count) {
     const int64_t ran_ns = std::max<int64_t>(end_ns - pause.total_ns() - previous_ns, 1);
     const double time_share = static_cast<double>(count->time_ns - previous_ns) / static_cast<double>(ran_ns);
-    if (method_ == CardScan::BYTES_AND_OBJECTS) {
-      const int64_t by_chance = (count->cards - count->at_stripe_edges) * edge_cards / (stripe_cards - edge_cards);
-      scan.set_stale_cards(std::max<int64_t>(count->at_stripe_edges - by_chance, 0));
-    }
-    scan.set_dirty_cards(count->cards - scan.stale_cards());
+    if (method_ == CardScan::BYTES_AND_OBJECTS) scan.set_stale_cards(count->cards.stale());
+    scan.set_dirty_cards(count->cards.all - scan.stale_cards());
     scan.set_counted_at(std::clamp(std::max(count->eden_share, time_share), 0.0, 1.0));
   }
   if (method_ != CardScan::WORDS_IN_CHUNKS && collection.before().has_old()) {
@@ -125,22 +116,11 @@ void CardWatch::measure_limit(bool exited) {
 }
 
 // Nothing if a pause begins meanwhile: it has better use for the CPU, and clears the cards.
-std::optional<CardWatch::DirtyCount> CardWatch::count_dirty_cards() const {
+std::optional<DirtyCards> CardWatch::count_between_pauses() const {
   const uint32_t running = epoch() & ~1U;
   const auto swept = table_.swept.read(jvm_.memory());
-  if (!swept || static_cast<uint64_t>(table_.cards_of(*swept).size()) > largest_counted_table) return std::nullopt;
-  std::vector<uint8_t> buffer(128 << 10);
-  DirtyCount count;
-  for (auto [at, end] = table_.cards_of(*swept); at < end; at = at + buffer.size()) {
-    const std::span cards = std::span(buffer).first(std::min<size_t>(buffer.size(), end - at));
-    if (!jvm_.memory().read_bytes(at, std::as_writable_bytes(cards)) || epoch() != running) return std::nullopt;
-    const auto dirty = static_cast<int64_t>(host::vector_loops().front().sweep(cards));
-    count.cards += dirty;
-    for (size_t stripe = 0; dirty > 0 && stripe + edge_cards <= cards.size(); stripe += stripe_cards)
-      count.at_stripe_edges += edge_cards - std::ranges::count(cards.subspan(stripe, edge_cards), host::clean_card);
-  }
-  count.time_ns = monotonic_ns();
-  return count;
+  if (!swept) return std::nullopt;
+  return count_dirty_cards(jvm_.memory(), table_.cards_of(*swept), [&] { return epoch() != running; });
 }
 
 void CardWatch::work(const std::stop_token& stop) {
@@ -158,10 +138,11 @@ void CardWatch::work(const std::stop_token& stop) {
     const auto collections = heap.collections.read(jvm_.memory());
     if (collections && epoch() % 2 == 0 && schedule.is_due({Duration(monotonic_ns()), *collections, share})) {
       const int64_t cpu_before_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
-      const auto count = count_dirty_cards();
+      const auto count = count_between_pauses();
+      const int64_t counted_ns = monotonic_ns();
       schedule.counted(Duration(read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns), count.has_value());
       const std::scoped_lock lock(mutex_);
-      if (count) counts_.emplace_back(*count).eden_share = share.value_or(0);
+      if (count) counts_.push_back({counted_ns, *count, share.value_or(0)});
       if (counts_.size() > max_kept_counts) counts_.pop_front();
     }
 

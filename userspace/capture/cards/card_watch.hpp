@@ -6,7 +6,7 @@
 #include <deque>
 #include <thread>
 
-#include "symbolizer/heap_spaces.hpp"
+#include "userspace/capture/cards/dirty_cards.hpp"
 #include "userspace/capture/jvm_target.hpp"
 
 namespace jvmscope::capture {
@@ -28,8 +28,7 @@ class CardWatch {
  private:
   struct DirtyCount {
     int64_t time_ns = 0;
-    int64_t cards = 0;
-    int64_t at_stripe_edges = 0;  // Part of `cards`.
+    DirtyCards cards;
     double eden_share = 0;
   };
 
@@ -39,7 +38,7 @@ class CardWatch {
   uint32_t epoch() const { return *static_cast<const volatile uint32_t*>(&jvm_.context().epoch); }
 
   void work(const std::stop_token& stop);
-  std::optional<DirtyCount> count_dirty_cards() const;
+  std::optional<DirtyCards> count_between_pauses() const;
   void ask_for_limit(int64_t table_bytes, int threads);
   void measure_limit(bool exited);
 
