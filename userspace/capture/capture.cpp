@@ -34,6 +34,7 @@ Result<> Capture::follow(Pid pid) {
   if (processes_.contains(pid)) return {};
   auto process = TRY(FollowedProcess::create(*kernel_, emitter_, pid));
   TRY(process->watch_for_exit());
+  TRY(process->look_for_jvm());
   if (process->jvm_index() == 0) TRY(kernel_->adopt(pid, 0));
   processes_.emplace(pid, std::move(process));
   return {};
@@ -55,7 +56,9 @@ FollowedProcess* Capture::find(Pid pid) {
   if (const auto found = processes_.find(pid); found != processes_.end()) return found->second.get();
   if (!everything_) return nullptr;
   auto process = FollowedProcess::create(*kernel_, emitter_, pid);
-  return process ? (processes_[pid] = *std::move(process)).get() : nullptr;
+  if (!process) return nullptr;
+  (*process)->look_for_jvm();  // Past the limit, a JVM is followed as any other process is.
+  return (processes_[pid] = *std::move(process)).get();
 }
 
 FollowedProcess* Capture::find_jvm(JvmIndex index) {

@@ -31,7 +31,6 @@ Result<std::unique_ptr<FollowedProcess>> FollowedProcess::create(KernelSide& ker
   process->id_.set_pid(number(pid));
   process->id_.set_start_ns(emitter.calendar().from_boot(stat.started));
   process->command_ = stat.command;
-  process->look_for_jvm();
   return process;
 }
 
@@ -51,13 +50,14 @@ bool FollowedProcess::is_starting() const {
   return jvm_ && jvm_->hotspot() == nullptr && !exited_ && age < start_up_time;
 }
 
-void FollowedProcess::look_for_jvm() {
-  if (exited_) return;
+Result<> FollowedProcess::look_for_jvm() {
+  if (exited_) return {};
   if (!jvm_) {
     const auto mappings = symbolizer::read_mappings(pid_);
-    if (!mappings || !symbolizer::find_libjvm(*mappings) || !expect_jvm(std::nullopt)) return;
+    if (!mappings || !symbolizer::find_libjvm(*mappings)) return {};
+    TRY(expect_jvm(std::nullopt));
   }
-  if (jvm_->hotspot() != nullptr || !jvm_->attach()) return;
+  if (jvm_->hotspot() != nullptr || !jvm_->attach()) return {};
   threads_.set_jvm(*jvm_);
   if (kernel_.samples() != nullptr) sampler_ = JvmSampler::start(kernel_, pid_, *jvm_, threads_);
   if (kernel_.census() != nullptr) census_ = kernel_.census()->count(pid_, *jvm_);
@@ -65,6 +65,7 @@ void FollowedProcess::look_for_jvm() {
   if (kernel_.options().placement && host::Topology::of_host())
     placement_.emplace(kernel_, *host::Topology::of_host(), pid_, *jvm_);
   description_due_ = true;
+  return {};
 }
 
 void FollowedProcess::catch_up() {

@@ -35,6 +35,9 @@ class FollowedProcess {
  public:
   static Result<std::unique_ptr<FollowedProcess>> create(KernelSide& kernel, Emitter& emitter, Pid pid);
 
+  /// Attaches to its JVM, if it has one that can be read by now. Fails if the kernel side has no room for it.
+  Result<> look_for_jvm();
+
   /// The process is a JVM, or is about to become one, perhaps with this library.
   Result<> expect_jvm(const std::optional<std::filesystem::path>& libjvm);
 
@@ -76,7 +79,6 @@ class FollowedProcess {
       : kernel_(kernel), emitter_(emitter), pid_(pid), threads_(kernel), pauses_(pid, kernel.kernel_symbols()) {}
 
   records::Record new_record() const;
-  void look_for_jvm();
   void emit_description();
   void name_own_holders(records::Pause& pause) const;
   void notice_unseen_safepoint();
