@@ -5,6 +5,7 @@ __u8 changed[MAX_THREADS];
 __u64 losses[LOSS_COUNT];
 
 struct adoption adoption;
+bool is_last_pass;
 bool follow_everything;
 __u32 slots_used;
 __u64 last_serial;
@@ -29,10 +30,11 @@ static __always_inline enum thread_state present_state(struct task_struct* task,
 }
 
 static __always_inline void adopt_task(struct task_struct* task, __s32 pid, __u16 jvm, bool newborn) {
+  const bool last_chance = newborn || is_last_pass;
   struct thread thread = {};
   struct thread_slot* slot = take_slot(&thread.slot) ? bpf_map_lookup_elem(&slots, &thread.slot) : NULL;
   if (!slot) {
-    count_loss(LOSS_THREAD_SLOTS);
+    if (last_chance) count_loss(LOSS_THREAD_SLOTS);
     return;
   }
   const __u32 sequence = slot->sequence | 1;
@@ -60,7 +62,7 @@ static __always_inline void adopt_task(struct task_struct* task, __s32 pid, __u1
     mark_changed(&thread);
     return;
   }
-  if (!stored) count_loss(LOSS_THREAD_SLOTS);
+  if (!stored && last_chance) count_loss(LOSS_THREAD_SLOTS);
   slot->vacant = true;
   bpf_map_push_elem(&free_slots, &thread.slot, 0);
 }

@@ -36,8 +36,7 @@ struct cfs_rq {
 
 struct sched_entity {
   __u64 sum_exec_runtime;
-  __u64 prev_sum_exec_runtime;  // As it last got its CPU.
-  struct cfs_rq* cfs_rq;        // With CONFIG_FAIR_GROUP_SCHED.
+  struct cfs_rq* cfs_rq;  // With CONFIG_FAIR_GROUP_SCHED.
 };
 
 struct upid {

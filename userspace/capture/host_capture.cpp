@@ -1,7 +1,5 @@
 #include "userspace/capture/host_capture.hpp"
 
-#include <sys/resource.h>
-
 #include "userspace/base/text.hpp"
 #include "userspace/host/jvms.hpp"
 
@@ -14,11 +12,6 @@ constexpr Duration sweep_period = std::chrono::milliseconds(500);
 
 HostCapture::HostCapture(std::unique_ptr<Capture> capture) : capture_(std::move(capture)) {
   capture_->outlast_processes();
-  // Each probe of each JVM is a descriptor, so the usual 1,024 are gone with about 40 JVMs.
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
 }
 
 Result<bool> HostCapture::read(const records::Sink& sink) {

@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <atomic>
 
@@ -18,6 +19,14 @@ namespace {
 // libbpf explains a failure over many lines, which are for a bug report and not for every user.
 int print_if_asked(libbpf_print_level level, const char* format, va_list arguments) {
   return level != LIBBPF_DEBUG && std::getenv("JVMSCOPE_BPF_LOG") != nullptr ? vfprintf(stderr, format, arguments) : 0;
+}
+
+// Each probe of each JVM is one, and so is each counter on each CPU. The usual 1,024 are gone with about 40 JVMs.
+void allow_many_descriptors() {
+  rlimit descriptors{};
+  if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0) return;
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
 }
 
 template <class T>
@@ -41,6 +50,7 @@ Result<std::unique_ptr<KernelSide>> KernelSide::load(const Options& options) {
   TRY(check_privileges());
   TRY(check_btf());
   TRY(check_clock());
+  allow_many_descriptors();
   libbpf_set_print(print_if_asked);
 
   std::unique_ptr<KernelSide> kernel(new KernelSide);
@@ -118,7 +128,8 @@ Result<> KernelSide::adopt_everything() {
 
 Result<> KernelSide::run_adoption(const adoption& selection) {
   skeleton_->bss->adoption = selection;
-  for (int pass = 0; pass < 2; ++pass) {
+  for (const bool last : {false, true}) {
+    skeleton_->bss->is_last_pass = last;
     const Descriptor iterator(bpf_iter_create(bpf_link__fd(skeleton_->links.adopt)));
     if (!iterator) return fail_errno("cannot iterate over the kernel's tasks");
     // It writes nothing, and the kernel breaks a long iteration off with EAGAIN.

@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -50,11 +49,6 @@ Result<std::unique_ptr<CounterFeed>> CounterFeed::open(const std::vector<std::st
   auto feed = std::make_unique<CounterFeed>();
   feed->counters_ = TRY(choose_counters(items, events_of_this_cpu()));
   feed->events_.resize(feed->counters_.size() * libbpf_num_possible_cpus());
-  // A large machine needs more descriptors than the usual thousand.
-  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
   const bool has_hardware = has_hardware_counters();
   for (size_t index = 0; index < feed->counters_.size(); ++index) {
     records::Counter& counter = feed->counters_[index];
