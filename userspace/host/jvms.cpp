@@ -5,6 +5,7 @@
 
 #include "symbolizer/hotspot.hpp"
 #include "userspace/base/text.hpp"
+#include "userspace/host/jvm_process.hpp"
 #include "userspace/host/process.hpp"
 
 namespace jvmscope::host {
@@ -22,17 +23,16 @@ bool shares_namespace(Pid pid, std::string_view kind) {
   return unreadable || theirs == fs::read_symlink(fmt::format("/proc/self/ns/{}", kind), unreadable);
 }
 
-Result<> read_from_jvm(JvmSummary& summary, const symbolizer::Mapping& mapping) {
-  const symbolizer::ProcessMemory memory(summary.pid);
-  const auto libjvm = TRY(symbolizer::Libjvm::open(summary.pid, mapping));
-  const auto jvm = TRY(symbolizer::Hotspot::attach(memory, libjvm));
+Result<> read_from_jvm(JvmSummary& summary) {
+  const JvmProcess process = TRY(JvmProcess::open(summary.pid));
+  const auto jvm = TRY(process.vouch_for(symbolizer::Hotspot::attach(process.memory(), process.libjvm())));
   summary.main = jvm.main();
   summary.version = jvm.version();
   summary.collector = name_of(jvm.collector());
   return {};
 }
 
-Result<JvmSummary> summarise(Pid pid, const symbolizer::Mapping& mapping) {
+Result<JvmSummary> summarise(Pid pid) {
   const ProcessStat stat = TRY(read_stat(pid));
   timespec since_boot{};
   clock_gettime(CLOCK_BOOTTIME, &since_boot);
@@ -44,7 +44,7 @@ Result<JvmSummary> summarise(Pid pid, const symbolizer::Mapping& mapping) {
   summary.uptime = std::chrono::seconds(since_boot.tv_sec) + Duration(since_boot.tv_nsec) - stat.started;
   summary.in_container = !shares_namespace(pid, "pid");
   // One that is starting, or is not HotSpot, is listed all the same.
-  if (read_from_jvm(summary, mapping) && summary.main.empty()) summary.main = valid_utf8(stat.command);
+  if (read_from_jvm(summary) && summary.main.empty()) summary.main = valid_utf8(stat.command);
   return summary;
 }
 
@@ -56,7 +56,7 @@ JvmList list_jvms() {
     const auto mapping = libjvm_of(pid);
     if (!mapping && errno == EACCES) ++list.hidden_processes;
     if (!mapping || !*mapping) continue;
-    if (auto summary = summarise(pid, **mapping)) list.jvms.push_back(*std::move(summary));
+    if (auto summary = summarise(pid)) list.jvms.push_back(*std::move(summary));
   }
   return list;
 }

@@ -7,6 +7,7 @@
 #include "userspace/base/text.hpp"
 #include "userspace/capture/census/heap_survey.hpp"
 #include "userspace/capture/clock.hpp"
+#include "userspace/host/jvm_process.hpp"
 #include "userspace/host/process.hpp"
 #include "userspace/records/fixed_source.hpp"
 
@@ -119,28 +120,27 @@ class Reckoning {
   std::set<std::string> guessed_;
 };
 
-Result<Census> count(const symbolizer::Memory& memory, const symbolizer::Hotspot& jvm, Census::Scope scope) {
+Result<Census> count(const symbolizer::Memory& memory, const symbolizer::Hotspot& jvm, Census::Scope scope,
+                     Duration patience) {
   const auto spaces = symbolizer::Spaces::create(memory, jvm);
   if (!spaces)
     return fail("this heap cannot be walked: {}. `alloc` without this option samples it", spaces.error().message);
   const auto tlabs = TRY(symbolizer::Tlabs::create(memory, jvm));
   const auto walker = TRY(symbolizer::make_walker(memory, jvm));
-  Survey survey = TRY(HeapSurveyor(jvm, *spaces, tlabs, *walker).survey(scope == Census::HEAP));
-  const bool has_free_lists = jvm.collector() == symbolizer::Collector::cms;
-  const int64_t unwalkable = has_free_lists ? jvm.heap().old.used.read(memory).value_or(0) : 0;
-  return Reckoning(survey, *walker).settle(scope, std::min(unwalkable, int64_t{1} << 56));
+  Survey survey = TRY(HeapSurveyor(jvm, *spaces, tlabs, *walker).survey(scope == Census::HEAP, patience));
+  const bool skips_old = scope == Census::HEAP && jvm.collector() == symbolizer::Collector::cms;
+  const std::optional<int64_t> unwalkable = skips_old ? jvm.heap().old.used.read(memory) : 0;
+  Census census = Reckoning(survey, *walker).settle(scope, std::min(unwalkable.value_or(0), int64_t{1} << 56));
+  if (!unwalkable)
+    census.set_doubt("the old generation of CMS is left out, and without performance counters its size is unknown");
+  return census;
 }
 
-}  // namespace
-
-Result<std::unique_ptr<records::Source>> take_snapshot(Pid pid, Census::Scope scope) {
-  const host::ProcessStat stat = TRY(host::read_stat(pid));
-  const auto mapping = symbolizer::find_libjvm(TRY(symbolizer::read_mappings(pid)));
-  if (!mapping) return fail("process {} is not a JVM", number(pid));
-  const symbolizer::ProcessMemory memory(pid);
-  const auto libjvm = TRY(symbolizer::Libjvm::open(pid, *mapping));
-  if (!libjvm.is_hotspot()) return fail("only HotSpot's heap can be walked");
-  const auto jvm = TRY(symbolizer::Hotspot::attach(memory, libjvm));
+Result<std::vector<records::Record>> read_records(const host::JvmProcess& process, Census::Scope scope,
+                                                  Duration patience) {
+  const host::ProcessStat stat = TRY(host::read_stat(process.pid()));
+  if (!process.libjvm().is_hotspot()) return fail("only HotSpot's heap can be walked");
+  const auto jvm = TRY(symbolizer::Hotspot::attach(process.memory(), process.libjvm()));
 
   std::vector<records::Record> records(3);
   records[0].mutable_description()->set_command(valid_utf8(stat.command));
@@ -148,16 +148,23 @@ Result<std::unique_ptr<records::Source>> take_snapshot(Pid pid, Census::Scope sc
   described.set_main(jvm.main());
   described.set_version(jvm.version());
   described.set_collector(std::string(name_of(jvm.collector())));
-  *records[1].mutable_census() = TRY(count(memory, jvm, scope));
+  *records[1].mutable_census() = TRY(count(process.memory(), jvm, scope, patience));
   records[2].mutable_end();
   const Calendar calendar;
   const int64_t now_ns = calendar.from_monotonic(monotonic_ns());
   for (records::Record& record : records) {
-    record.mutable_process()->set_pid(number(pid));
+    record.mutable_process()->set_pid(number(process.pid()));
     record.mutable_process()->set_start_ns(calendar.from_boot(stat.started));
     record.set_time_ns(now_ns);
   }
-  return std::make_unique<records::FixedSource>(std::move(records));
+  return records;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<records::Source>> take_snapshot(Pid pid, Census::Scope scope, Duration patience) {
+  const auto process = TRY(host::JvmProcess::open(pid));
+  return std::make_unique<records::FixedSource>(TRY(process.vouch_for(read_records(process, scope, patience))));
 }
 
 }  // namespace jvmscope::capture

@@ -8,7 +8,8 @@
 
 namespace jvmscope::capture {
 
-/// `scope` is SINCE_GC or HEAP.
-Result<std::unique_ptr<records::Source>> take_snapshot(Pid pid, records::Census::Scope scope);
+/// `scope` is SINCE_GC or HEAP. A collection that is under way is waited for, but only for `patience`.
+Result<std::unique_ptr<records::Source>> take_snapshot(Pid pid, records::Census::Scope scope,
+                                                       Duration patience = std::chrono::seconds(20));
 
 }  // namespace jvmscope::capture

@@ -14,16 +14,15 @@ using symbolizer::Stretch;
 
 constexpr int attempts = 5;
 constexpr int most_second_looks = 4;
-constexpr Duration longest_pause = 20s;
 
 // Memory is handed out before its thread notes the TLAB, and a top rises before the header below it is written.
 constexpr Duration settling_time = 2ms;
 
 }  // namespace
 
-Result<Survey> HeapSurveyor::survey(bool with_tenured) {
+Result<Survey> HeapSurveyor::survey(bool with_tenured, Duration patience) {
   for (int tried = 1;; ++tried) {
-    TRY(await_mutators());
+    TRY(await_mutators(patience));
     const bool last = tried == attempts;
     auto found = attempt(with_tenured, !last);
     if (last || (found && !found->disturbed)) return found;
@@ -31,12 +30,17 @@ Result<Survey> HeapSurveyor::survey(bool with_tenured) {
   }
 }
 
-Result<> HeapSurveyor::await_mutators() const {
-  for (Duration waited{}; waited < longest_pause; waited += 1ms) {
-    if (!TRY(spaces_.collections()).in_progress) return {};
+Result<> HeapSurveyor::await_mutators(Duration patience) const {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (TRY(spaces_.collections()).in_progress) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      return fail(
+          "the JVM has been collecting for {} s, and its heap cannot be walked meanwhile: `jvmscope gc` shows why",
+          std::chrono::duration<double>(patience).count());
+    }
     std::this_thread::sleep_for(1ms);
   }
-  return fail("the JVM has been collecting for 20 s, and its heap cannot be walked meanwhile: `jvmscope gc` shows why");
+  return {};
 }
 
 Result<> HeapSurveyor::read_counters(Survey& survey) const {

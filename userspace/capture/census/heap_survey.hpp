@@ -38,12 +38,12 @@ class HeapSurveyor {
                symbolizer::ObjectWalker& walker)
       : jvm_(jvm), spaces_(spaces), tlabs_(tlabs), walker_(walker) {}
 
-  /// Tries a few times to finish between two collections.
-  Result<Survey> survey(bool with_tenured);
+  /// Tries a few times to finish between two collections. Fails if one of them outlasts `patience`.
+  Result<Survey> survey(bool with_tenured, Duration patience);
 
  private:
   Result<Survey> attempt(bool with_tenured, bool gives_up);
-  Result<> await_mutators() const;
+  Result<> await_mutators(Duration patience) const;
   Result<> read_counters(Survey& survey) const;
   Result<> find_tlabs();
   void walk_eden(const symbolizer::Space& space, Survey& survey);

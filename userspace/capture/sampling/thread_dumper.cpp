@@ -11,6 +11,7 @@
 #include "userspace/capture/java_thread.hpp"
 #include "userspace/capture/sampling/running_thread.hpp"
 #include "userspace/capture/sampling/sample_batch.hpp"
+#include "userspace/host/jvm_process.hpp"
 
 namespace jvmscope::capture {
 namespace {
@@ -254,29 +255,27 @@ class Dump : Readers {
 
 class AttachedDumper final : public ThreadDumper {
  public:
-  explicit AttachedDumper(Pid pid) : pid_(pid), live_(pid), memory_(live_) {}
+  explicit AttachedDumper(host::JvmProcess process) : process_(std::move(process)), memory_(process_.memory()) {}
 
-  Result<> attach() {
-    const auto mapping = find_libjvm(TRY(read_mappings(pid_)));
-    if (!mapping) return fail("process {} is not a JVM", number(pid_));
-    libjvm_.emplace(TRY(Libjvm::open(pid_, *mapping)));
-    if (!libjvm_->is_hotspot()) return fail("stacks can be read only from HotSpot, and {} is not", libjvm_->path());
-    jvm_.emplace(TRY(Hotspot::attach(memory_, *libjvm_)));
-    unwinder_ = TRY(Unwinder::create(pid_, memory_, *libjvm_, *jvm_));
+  Result<> attach() { return process_.vouch_for(create_readers()); }
+
+  Result<records::ThreadDump> dump(const DumpOptions& options) override {
+    return process_.vouch_for(Dump({process_.pid(), memory_, *jvm_, *unwinder_, *locks_, *facts_}, options).take());
+  }
+
+ private:
+  Result<> create_readers() {
+    const Libjvm& libjvm = process_.libjvm();
+    if (!libjvm.is_hotspot()) return fail("stacks can be read only from HotSpot, and {} is not", libjvm.path());
+    jvm_.emplace(TRY(Hotspot::attach(memory_, libjvm)));
+    unwinder_ = TRY(Unwinder::create(process_.pid(), memory_, libjvm, *jvm_));
     locks_.emplace(TRY(Locks::create(memory_, *jvm_)));
     facts_.emplace(TRY(ThreadFactsReader::create(memory_, *jvm_)));
     return {};
   }
 
-  Result<records::ThreadDump> dump(const DumpOptions& options) override {
-    return Dump({pid_, memory_, *jvm_, *unwinder_, *locks_, *facts_}, options).take();
-  }
-
- private:
-  Pid pid_;
-  ProcessMemory live_;
+  host::JvmProcess process_;
   PagedMemory memory_;
-  std::optional<Libjvm> libjvm_;
   std::optional<Hotspot> jvm_;
   std::unique_ptr<Unwinder> unwinder_;
   std::optional<Locks> locks_;
@@ -286,7 +285,7 @@ class AttachedDumper final : public ThreadDumper {
 }  // namespace
 
 Result<std::unique_ptr<ThreadDumper>> ThreadDumper::attach(Pid pid) {
-  auto dumper = std::make_unique<AttachedDumper>(pid);
+  auto dumper = std::make_unique<AttachedDumper>(TRY(host::JvmProcess::open(pid)));
   TRY(dumper->attach());
   return dumper;
 }
