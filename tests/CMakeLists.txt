@@ -27,7 +27,7 @@ function(add_test_suite folder)
 endfunction()
 
 add_test_suite(unit cli rapidcheck)
-add_test_suite(live)
+add_test_suite(live capture)
 add_dependencies(live_tests jvmscope)
 
 add_subdirectory(fuzz)
