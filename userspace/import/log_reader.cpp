@@ -83,7 +83,7 @@ Result<> LogReader::feed(std::string_view bytes) {
 void LogReader::read_line(std::string_view line) {
   timeline_.enter_line();
   // Looking for an envelope costs as much as parsing, so a log that has had none is first tried as it is.
-  const bool tried = !wrapped_ && parser_ != nullptr;
+  const bool tried = !wrapped_ && parser_ != nullptr && !line.starts_with('\x1B');
   if (tried && (trimmed(line).empty() || parser_->read(trimmed(line)))) {
     recognised_ = true;
     return;

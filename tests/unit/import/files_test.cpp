@@ -94,6 +94,11 @@ TEST_P(LogFiles, ReadTheSameFromInsideALogCollector) {
     expect_same_as_clean(import_text(each_line(log, [&](const std::string& line) { return prefix + line + "\n"; })),
                          prefix);
   }
+  size_t turn = 0;
+  expect_same_as_clean(
+      import_text(each_line(
+          log, [&](const std::string& line) { return ++turn > 2 ? "\x1B[32m" + line + "\x1B[0m\n" : line + "\n"; })),
+      "colour that starts later");
   const auto in_halves = [&](fmt::format_string<std::string, std::string> format, auto escape) {
     return import_text(each_line(log, [&](const std::string& line) {
       return fmt::format(format, escape(line.substr(0, line.size() / 2)), escape(line.substr(line.size() / 2)));
