@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "userspace/records/flags.hpp"
+#include "userspace/records/release.hpp"
 #include "userspace/view/units.hpp"
 
 namespace jvmscope::view {
@@ -57,10 +59,7 @@ struct Case {
     return fmt::format("{} (pid {}, thread \"{}\")", holder.process(), holder.pid(), holder.thread());
   }
 
-  bool flag_is_on(std::string_view name) const {
-    const auto found = std::ranges::find(process.jvm().flags(), name, &records::Flag::name);
-    return found != process.jvm().flags().end() && found->boolean();
-  }
+  std::optional<int64_t> flag(std::string_view name) const { return records::integer_flag(process.jvm(), name); }
 
   const records::Block* longest_block() const {
     const auto blocks = longest_first(account().block_ns);
@@ -103,9 +102,9 @@ VerdictText slow_thread(const Case& c) {
   VerdictText text{fmt::format("\"{}\" ran for {}{} while the others waited at the safepoint; {}",
                                straggler.thread().identity().name(), c.cause_time(), place, c.work()),
                    "look there for a large array being copied or cleared, or a long loop, and split it up"};
-  if (in_java && straggler.java_frame() == 0 && !c.flag_is_on("UseCountedLoopSafepoints")) {
+  if (in_java && straggler.java_frame() == 0 && c.flag("UseCountedLoopSafepoints") != 1) {
     // Without strip mining, which came with JDK 10, the flag costs a poll in every iteration.
-    const bool strip_mines = !c.process.jvm().version().starts_with("1.8");
+    const bool strip_mines = release_of(c.process.jvm()).value_or(10) >= 10;
     text.advice = fmt::format(
         "a loop that counts with an int has no safepoint poll: {}",
         strip_mines ? "run with -XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000" : "count with a long");
@@ -162,9 +161,7 @@ VerdictText blocked_io(const Case& c) {
   if (file.find("/hsperfdata_") != std::string::npos) {
     text.advice = "run with -XX:+PerfDisableSharedMem, or mount a tmpfs on /tmp";
   } else if (!file.empty()) {
-    const auto& flags = c.process.jvm().flags();
-    const bool logs_asynchronously =
-        std::ranges::find(flags, "AsyncLogBufferSize", &records::Flag::name) != flags.end();
+    const bool logs_asynchronously = c.flag("AsyncLogBufferSize").has_value();
     text.advice = logs_asynchronously ? "if that is the JVM's log, add -Xlog:async"
                                       : "if that is the GC log, write it to a tmpfs";
   }
