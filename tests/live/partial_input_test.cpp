@@ -107,6 +107,12 @@ TEST_F(PartialInput, AGateDoesNotPassAFileThatWasInterrupted) {
   EXPECT_THAT(outcome.err, HasSubstr("interrupted before the end of the file"));
 }
 
+TEST_F(PartialInput, ARunWhosePausesWereNotLoggedShowsThemAsUnknown) {
+  const std::string log = scratch.write("gc.log", zgc_run(100) + zgc_run(100));
+  const Json first_run = objects_of("gc_run", run(jvmscope({"gc", log, "--format", "json"})).out).at(0);
+  for (const char* key : {"pauses", "total_pause_ns", "max_pause_ns"}) EXPECT_EQ(first_run.at(key), nullptr) << key;
+}
+
 TEST_F(PartialInput, ACycleWithoutADurationIsListedWithoutOne) {
   const std::string log = scratch.write("gc.log", zgc_run(100));
   const std::string listed = run(jvmscope({"gc", log, "--pauses", "--concurrent"})).out;

@@ -68,9 +68,14 @@ Table run_table(const GcStatistics& statistics) {
       {{"", "FROM", "", 0, left}, [](Row run) { return text_or_unknown(time_text(run->clock_time({}))); }},
       {{"elapsed_ns", "ELAPSED"}, [](Row run) { return nanoseconds(run->elapsed()); }},
       {{"collector", "COLLECTOR", "", 0, left}, [](Row run) { return text_or_unknown(run->jvm().collector()); }},
-      {{"pauses", "PAUSES"}, [](Row run) { return run->pauses.collections.sum().count(); }},
-      {{"total_pause_ns", "TOTAL"}, [](Row run) { return nanoseconds(run->pauses.collections.sum().total()); }},
-      {{"max_pause_ns", "MAX"}, [](Row run) { return nanoseconds(run->pauses.collections.sum().max()); }},
+      {{"pauses", "PAUSES"},
+       [](Row run) { return cell_if<int64_t>(!run->pauses_are_missing(), run->pauses.collections.sum().count()); }},
+      {{"total_pause_ns", "TOTAL"},
+       [](Row run) { return run->pauses_are_missing() ? Cell() : nanoseconds(run->pauses.collections.sum().total()); }},
+      {{"max_pause_ns", "MAX"},
+       [](Row run) {
+         return run->pauses.collections.all().empty() ? Cell() : nanoseconds(run->pauses.collections.sum().max());
+       }},
       {{"live_bytes", "LIVE"}, [](Row run) { return cell_of<Bytes>(run->heap.live.marks().level()); }},
   };
   std::vector<Row> rows;
