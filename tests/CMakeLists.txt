@@ -39,3 +39,17 @@ target_link_libraries(benchmarks PRIVATE test_support PkgConfig::bpf)
 add_dependencies(benchmarks jvmscope)
 
 add_subdirectory(page)
+
+# Most of a test's compilation goes into these headers. The same holds for the program where it is not optimised, and its
+# usual build shows any include that is missing.
+if(NOT JVMSCOPE_FUZZ)
+  foreach(target test_support unit_tests live_tests benchmarks)
+    target_precompile_headers(${target} PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp>)
+  endforeach()
+  target_precompile_headers(unit_tests PRIVATE <rapidcheck.h> <userspace/records/record.pb.h>)
+endif()
+if(JVMSCOPE_SANITIZE AND NOT JVMSCOPE_FUZZ)
+  target_precompile_headers(base PUBLIC <algorithm> <chrono> <filesystem> <functional> <map> <set> <unordered_map>
+                            <fmt/format.h> <tl/expected.hpp>)
+  target_precompile_headers(records INTERFACE <userspace/records/record.pb.h>)
+endif()

@@ -6,7 +6,7 @@ add_custom_target(fuzzers)
 
 foreach(source ${sources})
   cmake_path(GET source STEM name)
-  if(JVMSCOPE_SANITIZE)
+  if(JVMSCOPE_FUZZ)
     add_executable(${name} ${source})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   else()
