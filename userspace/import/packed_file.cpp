@@ -15,7 +15,13 @@ constexpr int64_t expansion_allowance = int64_t{64} << 20;
 
 archive* new_reader() {
   archive* reader = archive_read_new();
-  archive_read_support_filter_all(reader);
+  // For lzop, lrzip and grzip libarchive would start a program from the PATH, perhaps as root.
+  for (const auto support :
+       {archive_read_support_filter_bzip2, archive_read_support_filter_compress, archive_read_support_filter_gzip,
+        archive_read_support_filter_lz4, archive_read_support_filter_lzip, archive_read_support_filter_lzma,
+        archive_read_support_filter_xz, archive_read_support_filter_zstd}) {
+    support(reader);
+  }
   archive_read_support_format_raw(reader);
   archive_read_support_format_empty(reader);
   return reader;
