@@ -93,13 +93,17 @@ Result<Address> Threads::object(Address thread) const {
   return object;
 }
 
+Result<Address> Threads::name_string(Address object) const {
+  return objects_.reference(object + layout_.name);
+}
+
 Result<std::string> Threads::name(Address object) const {
-  return objects_.string(TRY(objects_.reference(object + layout_.name)));
+  return objects_.string(TRY(name_string(object)));
 }
 
 bool Threads::name_is_current(Address object) const {
   if (!objects_.layout().moves_concurrently) return true;
-  const Address name = objects_.reference(object + layout_.name).value_or(Address());
+  const Address name = name_string(object).value_or(Address());
   return objects_.is_current(object + layout_.name) && objects_.is_current(name + objects_.layout().string_value);
 }
 

@@ -59,6 +59,7 @@ class Threads {
   Result<Address> object(Address thread) const;
 
   Result<std::string> name(Address object) const;
+  Result<Address> name_string(Address object) const;
 
   /// Otherwise `name` may have read another String, and needs `agrees_with_kernel` to vouch for it.
   bool name_is_current(Address object) const;

@@ -18,7 +18,7 @@ records::ThreadKind to_record(symbolizer::ThreadKind kind) {
   return kinds.at(static_cast<size_t>(kind));
 }
 
-void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* threads) {
+void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* threads, std::optional<uint32_t> epoch) {
   if (threads == nullptr) {
     name_ = kernel_name(slot);
     return;
@@ -33,14 +33,7 @@ void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* thr
     return;
   }
 
-  auto name = threads->name(object);
-  const std::string_view comm(slot.comm, strnlen(slot.comm, sizeof slot.comm));
-  if (name && (symbolizer::agrees_with_kernel(*name, comm) || threads->name_is_current(object))) {
-    set_java_name(*std::move(name));
-  } else if (!has_java_name_) {
-    name_ = kernel_name(slot);
-    kind_ = to_record(symbolizer::kind_of_java_thread(name_));
-  }
+  read_name(slot, *threads, object, epoch);
   mounted_ = threads->mounted(thread, object).value_or(std::nullopt);
 
   const auto bytes = threads->allocated_bytes(thread);
@@ -49,6 +42,24 @@ void JavaThread::refresh(const thread_slot& slot, const symbolizer::Threads* thr
   if (!baseline_bytes_) baseline_bytes_ = slot.newborn != 0 ? 0 : *bytes;
   current_bytes_ = std::max(current_bytes_, *bytes);
   left_ = false;
+}
+
+// Reading a String takes a third of the system calls of a refresh, and a new name is a new String.
+void JavaThread::read_name(const thread_slot& slot, const symbolizer::Threads& threads, Address object,
+                           std::optional<uint32_t> epoch) {
+  const Address string = epoch ? threads.name_string(object).value_or(Address()) : Address();
+  const auto source = string ? std::optional(std::pair(string, *epoch)) : std::nullopt;
+  if (source && source == name_source_) return;
+
+  auto name = threads.name(object);
+  const std::string_view comm(slot.comm, strnlen(slot.comm, sizeof slot.comm));
+  if (name && (symbolizer::agrees_with_kernel(*name, comm) || threads.name_is_current(object))) {
+    set_java_name(*std::move(name));
+    if (!keeps_name_) name_source_ = source;
+  } else if (!has_java_name_) {
+    name_ = kernel_name(slot);
+    kind_ = to_record(symbolizer::kind_of_java_thread(name_));
+  }
 }
 
 void JavaThread::leave_jvm(const java_exit_event& event) {
@@ -83,6 +94,7 @@ std::optional<int64_t> JavaThread::allocated_bytes() const {
 void JavaThread::set_java_name(std::string name) {
   if (has_java_name_ && (keeps_name_ || name == name_)) return;
   name_ = std::move(name);
+  name_source_.reset();
   kind_ = to_record(symbolizer::kind_of_java_thread(name_));
   has_java_name_ = true;
 }

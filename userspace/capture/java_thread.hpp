@@ -15,8 +15,9 @@ records::ThreadKind to_record(symbolizer::ThreadKind kind);
 class JavaThread {
  public:
   /// Reads the thread anew. `threads` is null if the process is not a JVM that can be read. What cannot be read now,
-  /// because a collector is moving it or the thread is leaving, stays as it was.
-  void refresh(const thread_slot& slot, const symbolizer::Threads* threads);
+  /// because a collector is moving it or the thread is leaving, stays as it was. No object moves while `epoch` stays
+  /// the same.
+  void refresh(const thread_slot& slot, const symbolizer::Threads* threads, std::optional<uint32_t> epoch);
 
   /// Names a thread that can no longer be read, unless it has a name.
   void name_from_afar(const thread_slot& slot, bool in_jvm);
@@ -39,12 +40,15 @@ class JavaThread {
   std::optional<int64_t> allocated_bytes() const;
 
  private:
+  void read_name(const thread_slot& slot, const symbolizer::Threads& threads, symbolizer::Address object,
+                 std::optional<uint32_t> epoch);
   void set_java_name(std::string name);
   void name_from_kernel(const thread_slot& slot, std::string_view native_name, bool known_to_jvm);
 
   std::string name_;
   records::ThreadKind kind_ = records::NATIVE;
   bool has_java_name_ = false;
+  std::optional<std::pair<symbolizer::Address, uint32_t>> name_source_;  // The String that `name_` is, and its epoch.
   bool has_object_ = false;
   bool keeps_name_ = false;
   std::optional<symbolizer::VirtualThread> mounted_;

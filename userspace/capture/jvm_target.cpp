@@ -160,4 +160,9 @@ void JvmTarget::sample(records::ProcessSample& sample) const {
   if (const auto count = non_heap.classes_unloaded.read(memory_)) sample.set_classes_unloaded(*count);
 }
 
+std::optional<uint32_t> JvmTarget::still_epoch() const {
+  const uint32_t epoch = *static_cast<const volatile __u32*>(&context().epoch);
+  return context().moves_only_at_safepoints != 0 && epoch % 2 == 0 ? std::optional(epoch) : std::nullopt;
+}
+
 }  // namespace jvmscope::capture

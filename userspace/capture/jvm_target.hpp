@@ -56,6 +56,9 @@ class JvmTarget {
   void describe(records::Jvm& jvm) const;
   void sample(records::ProcessSample& sample) const;
 
+  /// Nothing during a safepoint, or if objects can move unseen. Otherwise none moves for as long as this is the same.
+  std::optional<uint32_t> still_epoch() const;
+
  private:
   JvmTarget(KernelSide& kernel, Pid pid, JvmIndex index)
       : kernel_(kernel), pid_(pid), index_(index), memory_(pid, [this] { return !abandoned_ && !was_replaced(); }) {}

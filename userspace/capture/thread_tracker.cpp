@@ -67,7 +67,8 @@ void ThreadTracker::refresh(Thread& thread) {
   // Once a thread has exited, its stack and thread pointer go to the next one, so what is read counts only if it has
   // not.
   JavaThread java = thread.java;
-  if (!thread.exited) java.refresh(thread.slot, hotspot != nullptr ? &hotspot->threads() : nullptr);
+  if (!thread.exited && hotspot == nullptr) java.refresh(thread.slot, nullptr, std::nullopt);
+  if (!thread.exited && hotspot != nullptr) java.refresh(thread.slot, &hotspot->threads(), jvm_->still_epoch());
   const thread_slot now = kernel_.read_slot(thread.index);
   if (thread.exited || now.serial != thread.slot.serial || now.vacant != 0) {
     java = thread.java;

@@ -158,9 +158,7 @@ const records::ThreadIdentity& Observer::identify(const stack_sample& sample) {
   known.epoch = sample.epoch;
 
   auto name = hotspot_.objects().string({sample.name});
-  const jvm_context& context = jvm_.context();
-  if (!name || context.moves_only_at_safepoints == 0 ||
-      *static_cast<const volatile __u32*>(&context.epoch) != sample.epoch) {
+  if (!name || jvm_.still_epoch() != sample.epoch) {
     // The String may have moved, and the JavaThread may be another thread's by now.
     threads_.identify(sample.head.slot, sample.head.serial, identity);
     return identity;
