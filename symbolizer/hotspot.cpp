@@ -19,6 +19,15 @@ Result<std::string> read_version(const Memory& memory, const VmStructs& structs)
   return own_numbers ? "1.8.0_" + number.substr(3) : number;
 }
 
+/// The rest are the program's arguments, which may be secret.
+std::string_view main_of(std::string_view command) {
+  const auto first_word = [](std::string_view words) { return words.substr(0, words.find(' ')); };
+  const std::string_view main = first_word(command);
+  // `java Shop.java` runs the compiler's launcher, and gives it the file.
+  if (!main.starts_with("jdk.compiler/com.sun.tools.javac.launcher.") || main == command) return main;
+  return first_word(command.substr(main.size() + 1));
+}
+
 }  // namespace
 
 Result<Hotspot> Hotspot::attach(const Memory& memory, const Libjvm& libjvm) {
@@ -36,7 +45,7 @@ Result<Hotspot> Hotspot::attach(const Memory& memory, const Libjvm& libjvm) {
   jvm.non_heap_ = find_non_heap(memory, libjvm, jvm.structs(), jvm.counters_);
   jvm.version_ = TRY(read_version(memory, jvm.structs()));
   const std::string command = read_static_string(memory, jvm.structs(), "Arguments::_java_command").value_or("");
-  jvm.main_ = valid_utf8(command.substr(0, command.find(' ')));
+  jvm.main_ = valid_utf8(main_of(command));
   return jvm;
 }
 

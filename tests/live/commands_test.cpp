@@ -87,6 +87,14 @@ TEST_F(Commands, PsAndDoctorKnowAJvm) {
   EXPECT_EQ(named(objects_of("check", doctor.out), "JVM " + jvm.pid_text() + ": pauses")["detail"], "from USDT probes");
 }
 
+TEST_F(Commands, AProgramThatRunsFromItsSourceGoesByItsFile) {
+  const std::string source = JVMSCOPE_SOURCES "/tests/workloads/Churn.java";
+  Child jvm({default_jdk.home() / "bin/java", source});
+  jvm.await_out("ready\n");
+  const Outcome top = run(jvmscope({"top", jvm.pid_text(), "-d", "20ms", "--format", "json"}));
+  EXPECT_EQ(objects_of("jvm", top.out).at(0)["main"], source);
+}
+
 TEST_F(Commands, AnAmbiguousNameListsTheJvms) {
   const Churner first;
   const Churner second;
