@@ -21,7 +21,8 @@ struct View {
 
 const std::vector<View> views{
     {{"top"}},
-    {{"gc"}, table_formats + Arguments{"printgcstats"}},
+    {{"gc"}},
+    {{"gc", "--cpus", "2"}, {"printgcstats"}},
     {{"cards"}},
     {{"numa"}},
     {{"profile"}, table_formats + Arguments{"collapsed", "pprof", "html"}},
@@ -37,7 +38,7 @@ Arguments service(int threads) {
 void compare(const Arguments& words, const std::function<Arguments(const std::string&)>& operands,
              const Arguments& sources) {
   std::vector<Usage> usages;
-  std::string line = fmt::format("  {:32}", fmt::to_string(fmt::join(words, " ")));
+  std::string line = fmt::format("  {:36}", fmt::to_string(fmt::join(words, " ")));
   for (const std::string& source : sources) {
     const Usage& usage = usages.emplace_back(usage_of(jvmscope(words + operands(source))));
     line += fmt::format(" | {:6.2f} s {:6.2f} s CPU {:4.0f} MB", usage.seconds, usage.cpu_seconds,

@@ -53,18 +53,6 @@ class YoungModel {
  private:
   double mean(double sum) const { return sum / static_cast<double>(sums_.sized); }
 
-  double young_size(const GcRun& run) const {
-    if (const auto fixed = run.flag("NewSize"); fixed && fixed == run.flag("MaxNewSize"))
-      return static_cast<double>(*fixed);
-    if (regional_) return mean(sums_.young_before);
-    const double committed = mean(sums_.young_committed);
-    if (run.jvm().collector().starts_with("J9")) return std::max(committed, eden_);
-    // HotSpot's logs count eden and one survivor space, and -Xmn counts both.
-    if (committed >= eden_) return 2 * committed - eden_;
-    const auto ratio = static_cast<double>(std::max<int64_t>(run.flag("SurvivorRatio").value_or(8), 1));
-    return eden_ * (ratio + 2) / ratio;
-  }
-
   /// The part of a pause that does not depend on the bytes copied: 0 unless a straight line explains the pauses well.
   double fit_fixed_share() const {
     const double copied = mean(sums_.survived + sums_.promoted);
@@ -128,6 +116,21 @@ PerTransaction per_transaction(double rate, const HeapFlow& heap) {
 }
 
 }  // namespace
+
+double young_size(const GcRun& run) {
+  if (const auto fixed = run.flag("NewSize"); fixed && fixed == run.flag("MaxNewSize"))
+    return static_cast<double>(*fixed);
+  const YoungCycles& sums = run.heap.young;
+  const auto count = static_cast<double>(std::max<int64_t>(sums.sized, 1));
+  if (run.jvm().collector() == "G1") return sums.young_before / count;
+  const double committed = sums.young_committed / count;
+  const double eden = sums.eden / count;
+  if (run.jvm().collector().starts_with("J9")) return std::max(committed, eden);
+  // HotSpot's logs count eden and one survivor space, and -Xmn counts both.
+  if (committed >= eden) return 2 * committed - eden;
+  const auto ratio = static_cast<double>(std::max<int64_t>(run.flag("SurvivorRatio").value_or(8), 1));
+  return eden * (ratio + 2) / ratio;
+}
 
 Result<Sizing> size_heap(const SizingQuestion& question, const Gates& gates, const GcRun& run) {
   if (!run.heap.allocated.per_second())

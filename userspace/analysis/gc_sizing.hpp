@@ -51,4 +51,7 @@ struct Sizing {
 
 Result<Sizing> size_heap(const SizingQuestion& question, const Gates& gates, const GcRun& run);
 
+/// In bytes, as -Xmn counts them.
+double young_size(const GcRun& run);
+
 }  // namespace jvmscope::analysis

@@ -4,8 +4,8 @@
 
 #include "userspace/render/page_json.hpp"
 #include "userspace/view/common_columns.hpp"
-#include "userspace/view/gc_words.hpp"
 #include "userspace/view/pause_waterfall.hpp"
+#include "userspace/view/phrases.hpp"
 #include "userspace/view/verdict_text.hpp"
 
 namespace jvmscope::render {

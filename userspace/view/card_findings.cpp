@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "userspace/records/flags.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {

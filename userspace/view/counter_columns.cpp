@@ -6,7 +6,7 @@
 #include <set>
 
 #include "userspace/analysis/counter_figures.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {

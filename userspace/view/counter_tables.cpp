@@ -2,7 +2,7 @@
 
 #include "userspace/view/common_columns.hpp"
 #include "userspace/view/counter_columns.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "userspace/view/gc_summary.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {

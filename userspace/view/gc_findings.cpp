@@ -4,8 +4,9 @@
 #include <bit>
 #include <cmath>
 
+#include "userspace/analysis/gc_sizing.hpp"
 #include "userspace/records/release.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 #include "userspace/view/units.hpp"
 
 namespace jvmscope::view {
@@ -161,11 +162,8 @@ std::string larger_young(const GcRun& run) {
     return changed(run, "MaxGCPauseMillis", 2) +
            " lets G1 use a larger young generation, if the heap has room and -Xmn does not fix it";
   }
-  const analysis::YoungCycles& young = run.heap.young;
-  const double size =
-      std::max(young.young_committed, young.young_before) / static_cast<double>(std::max<int64_t>(young.sized, 1));
   return fmt::format("-Xmn{} about doubles the young generation; add as much to the heap",
-                     size_flag(std::llround(2.2 * size)));
+                     size_flag(std::llround(2 * analysis::young_size(run))));
 }
 
 Found premature_promotion(const GcRun& run) {

@@ -1,7 +1,7 @@
 #include "userspace/view/gc_sizing_tables.hpp"
 
 #include "userspace/view/gc_summary.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {
@@ -61,7 +61,8 @@ std::vector<Table> sizing_tables(const analysis::Sizing& sizing) {
       {{"exists", ""}, [](Range all) { return all->meets_gates->exists; }},
       {{"min_young_bytes", "young at least"}, [](Range all) { return cell_of<Bytes>(all->meets_gates->smallest); }},
       {{"max_young_bytes", "young at most"}, [](Range all) { return cell_of<Bytes>(all->meets_gates->largest); }},
-      {{"old_bytes", "rest of the heap"}, [](Range all) { return cell_of<Bytes>(all->old_bytes); }},
+      {{"old_bytes", "rest of the heap"},
+       [](Range all) { return all->meets_gates->exists ? cell_of<Bytes>(all->old_bytes) : Cell(); }},
   };
 
   std::vector<Table> tables;
@@ -108,10 +109,15 @@ std::vector<Table> gate_tables(const std::vector<GateVerdict>& verdicts) {
   };
   std::vector<Table> tables;
   if (!verdicts.empty()) tables.emplace_back("gate", Layout::rows, fields, verdicts);
+  const std::vector<LongStop>* listed = nullptr;
   for (const GateVerdict& verdict : verdicts) {
-    if (!verdict.offenders.empty())
-      tables.push_back(
-          stop_table("The longest offenders against " + gate_option(verdict), "offender", verdict.offenders));
+    if (verdict.offenders.empty()) continue;
+    if (listed != nullptr && std::ranges::equal(*listed, verdict.offenders, {}, &LongStop::length, &LongStop::length)) {
+      tables.back().title += " and " + gate_option(verdict);
+      continue;
+    }
+    listed = &verdict.offenders;
+    tables.push_back(stop_table("The longest offenders against " + gate_option(verdict), "offender", *listed));
   }
   return tables;
 }

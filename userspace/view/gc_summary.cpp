@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "userspace/view/common_columns.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {

@@ -1,6 +1,6 @@
 #include "userspace/view/memory_tables.hpp"
 
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {

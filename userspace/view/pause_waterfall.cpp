@@ -38,7 +38,10 @@ constexpr std::array<Mark, Stretch::Activity_ARRAYSIZE> marks{{
 }};
 
 std::string row(std::string_view label, std::string_view bar, std::string_view note) {
-  std::string line = fmt::format("{:30.30} {:{}} {}", label, bar, cells, note);
+  constexpr size_t width = 30;
+  std::string line = fmt::format("{0:{1}.{1}} {2:{3}} {4}", label, width, bar, cells, note);
+  // What tells the threads of a pool apart comes last in their names.
+  if (label.size() > width) line += fmt::format(" ({})", label.substr(std::min(label.find_first_not_of(' '), width)));
   return line.erase(line.find_last_not_of(' ') + 1);
 }
 
@@ -140,7 +143,7 @@ void describe_details(const records::Pause& pause, const PauseAccount& account, 
   holders.resize(std::min(holders.size(), most_details));
   for (const auto& [index, ns] : holders) {
     const records::CpuHolder& holder = pause.holders(static_cast<int>(index));
-    lines.push_back(fmt::format("{} (pid {}), thread \"{}\", had a CPU for {}", holder.process(), holder.pid(),
+    lines.push_back(fmt::format("{} ({}), thread \"{}\", had a CPU for {}", holder.process(), pid_text(holder),
                                 holder.thread(), format_duration(ns)));
   }
   auto blocks = longest_first(account.block_ns);

@@ -1,7 +1,7 @@
 #include "userspace/analysis/placement.hpp"
 #include "userspace/records/flags.hpp"
 #include "userspace/records/release.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 #include "userspace/view/placement_tables.hpp"
 
 namespace jvmscope::view {

@@ -5,8 +5,8 @@
 #include "userspace/view/common_columns.hpp"
 #include "userspace/view/counter_tables.hpp"
 #include "userspace/view/gc_summary.hpp"
-#include "userspace/view/gc_words.hpp"
 #include "userspace/view/jvm_tables.hpp"
+#include "userspace/view/phrases.hpp"
 #include "userspace/view/placement_tables.hpp"
 
 namespace jvmscope::view {

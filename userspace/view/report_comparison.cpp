@@ -1,6 +1,6 @@
 // What got worse from one run to another: the tables of `diff`, and what is newly wrong.
 #include "userspace/view/diff_tables.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 #include "userspace/view/report.hpp"
 
 namespace jvmscope::view {

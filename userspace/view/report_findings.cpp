@@ -4,7 +4,7 @@
 #include "userspace/view/allocation_tables.hpp"
 #include "userspace/view/card_findings.hpp"
 #include "userspace/view/gc_findings.hpp"
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 #include "userspace/view/placement_tables.hpp"
 #include "userspace/view/profile_tables.hpp"
 #include "userspace/view/report.hpp"

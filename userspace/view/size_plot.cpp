@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "userspace/view/gc_words.hpp"
+#include "userspace/view/phrases.hpp"
 
 namespace jvmscope::view {
 namespace {

@@ -55,8 +55,8 @@ struct Case {
   std::string holder_name(uint32_t index) const {
     const records::CpuHolder& holder = pause.holders(static_cast<int>(index));
     if (holder.pid() == pid) return fmt::format("this JVM's \"{}\"", holder.thread());
-    if (holder.process() == holder.thread()) return fmt::format("{} (pid {})", holder.process(), holder.pid());
-    return fmt::format("{} (pid {}, thread \"{}\")", holder.process(), holder.pid(), holder.thread());
+    if (holder.process() == holder.thread()) return fmt::format("{} ({})", holder.process(), pid_text(holder));
+    return fmt::format("{} ({}, thread \"{}\")", holder.process(), pid_text(holder), holder.thread());
   }
 
   std::optional<int64_t> flag(std::string_view name) const { return records::integer_flag(process.jvm(), name); }
@@ -212,6 +212,10 @@ VerdictText put_in_words(const records::Record& record, const records::Process& 
                                blocked_io, page_faults,  reclaim,     unexplained};
   return writers.at(static_cast<size_t>(explanation.verdict))(
       {record.process().pid(), record.pause(), process, explanation});
+}
+
+std::string pid_text(const records::CpuHolder& holder) {
+  return holder.pid() == 0 ? "in another pid namespace" : fmt::format("pid {}", holder.pid());
 }
 
 std::vector<std::pair<uint32_t, int64_t>> longest_first(const std::map<uint32_t, int64_t>& times) {

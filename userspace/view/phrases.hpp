@@ -1,4 +1,4 @@
-// How the GC summary, its findings and its sizing spell their quantities.
+// How summaries and findings spell their quantities.
 #pragma once
 
 #include <fmt/chrono.h>
