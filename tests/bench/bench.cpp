@@ -17,6 +17,7 @@ std::map<std::string, std::function<void()>>& registry() {
 }
 
 std::string with_range(const Figures& figures) {
+  if (figures.size() == 1) return fmt::format("{:.3g}", figures.front());
   const auto [least, most] = std::ranges::minmax(figures);
   return fmt::format("{:.3g} ({:.3g} to {:.3g})", median(figures), least, most);
 }
@@ -53,8 +54,10 @@ void report_mean(std::string_view work, const Figures& ours, std::string_view un
   const double mean = std::reduce(ours.begin(), ours.end()) / count;
   double squares = 0;
   for (const double figure : ours) squares += (figure - mean) * (figure - mean);
-  fmt::print("  {}: {:.2f} ± {:.2f} {}, median {:.2f}{}\n", work, mean, std::sqrt(squares / (count - 1) / count), unit,
-             median(ours), verdict({mean}, target));
+  const double error = std::sqrt(squares / (count - 1) / count);
+  const bool doubtful = target && std::abs(mean - *target) < 2 * error;
+  fmt::print("  {}: {:.2f} ± {:.2f} {}{}{}\n", work, mean, error, unit, verdict({mean}, target),
+             doubtful ? ", but within the noise" : "");
 }
 
 void report_against(std::string_view work, const Figures& ours, std::string_view peer, const Figures& theirs,
