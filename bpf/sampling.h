@@ -17,8 +17,8 @@ struct sampled_thread {
   __u64 resumed_ns;
   __u64 saved_ns;
   __u64 block_sent;
-  __u64 sampled_bytes;  // Its count of allocated bytes at its last sample, and that at which the next is due.
-  __u64 due_bytes;
+  __u64 sampled_bytes;  // Its count of allocated bytes at its last sample.
+  __u64 jitter;         // How much of a stride later the next is due, or 0 before the first.
   __u64 stride;
   __u64 sampled_ns;
 };

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <sstream>
+#include <thread>
 
 #include "tests/support/jdk.hpp"
 #include "tests/support/scratch.hpp"
@@ -215,6 +216,27 @@ TEST_F(Profile, ReportsManyWaitersWokenAtOnce) {
   const Json finding = objects_of("finding", profile_job(default_jdk, "ring", {"-e", "lock"}).profile).at(0);
   EXPECT_THAT(finding.at("message").get<std::string>(), HasSubstr("Planted$Bell"));
   EXPECT_THAT(finding.at("evidence").get<std::string>(), HasSubstr("Planted.listen"));
+}
+
+TEST_F(Profile, ARecordingSamplesABurstOfAllocationSparinglyAndWhatFollowsItClosely) {
+  const Scratch scratch;
+  Child jvm(default_jdk.java({"-XX:+UseSerialGC", "-Xmn32m", "-XX:TLABSize=64k", "-XX:-ResizeTLAB"}, {"Churn"}));
+  jvm.await_out("ready\n");
+  Child record(jvmscope({"record", jvm.pid_text(), "-o", scratch / "run.jvms"}));
+  record.await_err("recording");
+  const auto now = [] { return std::chrono::steady_clock::now(); };
+  const auto began = now();
+  while (now() - began < std::chrono::seconds(2)) jvm.ask("allocate 10");
+  std::this_thread::sleep_for(std::chrono::seconds(3));  // The lull itself, and not a wait.
+  jvm.ask("allocate 200");
+  ASSERT_EQ(record.interrupt().status, 0);
+
+  const auto samples = [&](const Arguments& stretch) {
+    const Arguments replay{"profile", scratch / "run.jvms", "-e", "alloc", "--format", "json"};
+    return objects_of("profile_summary", run(jvmscope(replay + stretch)).out).at(0).at("count").get<int>();
+  };
+  EXPECT_LT(samples({"--from", "1s", "--to", "3s"}), 200);  // A thread's own bound is 500 a second.
+  EXPECT_GE(samples({"--from", "4s"}), 5);
 }
 
 TEST_F(Profile, CountsPageFaults) {

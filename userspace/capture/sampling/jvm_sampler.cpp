@@ -107,7 +107,7 @@ void JvmSampler::flush(int64_t now_ns, bool last, const SampleBatch::Emit& emit)
 }
 
 // A sample stands for all that its thread has allocated since the last, so any stride keeps the sums right. It moves
-// only part of the way, as each thread learns of it at its next sample.
+// only part of the way, since a period has few samples.
 void JvmSampler::set_stride(int64_t now_ns) {
   const int64_t elapsed_ms = (now_ns - stride_set_ns_) / 1'000'000;
   if (elapsed_ms < stride_period_ms) return;
