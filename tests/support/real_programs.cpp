@@ -37,8 +37,8 @@ double Tomcat::work() {
 }
 
 H2::H2() {
-  jvm_.emplace(Arguments{default_jdk.home() / "bin/java", "-cp", JVMSCOPE_WORKLOADS ":/usr/share/java/h2.jar", "Bank",
-                         "jdbc:h2:" + scratch_ / "bank"});
+  const std::string class_path = JVMSCOPE_WORKLOADS ":/usr/share/java/h2.jar";
+  jvm_.emplace(Arguments{default_jdk.home() / "bin/java", "-cp", class_path, "Bank", "jdbc:h2:" + scratch_ / "bank"});
 }
 
 Javac::Javac() {
