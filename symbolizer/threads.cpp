@@ -101,10 +101,12 @@ Result<std::string> Threads::name(Address object) const {
   return objects_.string(TRY(name_string(object)));
 }
 
-bool Threads::name_is_current(Address object) const {
+// The collector may have mended the references since the name was read through them, so it is read again.
+bool Threads::name_is_current(Address object, std::string_view name_read) const {
   if (!objects_.layout().moves_concurrently) return true;
-  const Address name = name_string(object).value_or(Address());
-  return objects_.is_current(object + layout_.name) && objects_.is_current(name + objects_.layout().string_value);
+  const Address string = name_string(object).value_or(Address());
+  return objects_.is_current(object + layout_.name) && objects_.is_current(string + objects_.layout().string_value) &&
+         name(object) == name_read;
 }
 
 Result<std::string> Threads::native_name(Address thread) const {

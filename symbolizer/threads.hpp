@@ -62,7 +62,7 @@ class Threads {
   Result<Address> name_string(Address object) const;
 
   /// Otherwise `name` may have read another String, and needs `agrees_with_kernel` to vouch for it.
-  bool name_is_current(Address object) const;
+  bool name_is_current(Address object, std::string_view name_read) const;
 
   /// What HotSpot calls one of its own threads. For a thread without such a name this is any string or an error.
   Result<std::string> native_name(Address thread) const;

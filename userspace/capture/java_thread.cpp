@@ -53,7 +53,7 @@ void JavaThread::read_name(const thread_slot& slot, const symbolizer::Threads& t
 
   auto name = threads.name(object);
   const std::string_view comm(slot.comm, strnlen(slot.comm, sizeof slot.comm));
-  if (name && (symbolizer::agrees_with_kernel(*name, comm) || threads.name_is_current(object))) {
+  if (name && (symbolizer::agrees_with_kernel(*name, comm) || threads.name_is_current(object, *name))) {
     set_java_name(*std::move(name));
     if (!keeps_name_) name_source_ = source;
   } else if (!has_java_name_) {

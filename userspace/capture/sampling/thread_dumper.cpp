@@ -122,7 +122,7 @@ class Dump : Readers {
     if (!known) return name_from_kernel(*thread.mutable_identity(), static_cast<bool>(address));
     thread.mutable_identity()->set_name(known->name);
     thread.mutable_identity()->set_kind(to_record(kind_of_java_thread(known->name)));
-    if (!jvm.threads().name_is_current(known->object) &&
+    if (!jvm.threads().name_is_current(known->object, known->name) &&
         !agrees_with_kernel(known->name, kernel_name(thread.identity().tid()))) {
       name_from_kernel(*thread.mutable_identity(), true);
     }
