@@ -83,5 +83,29 @@ TEST_P(Pauses, AreExactlyThoseOfTheLogFromTheFirstOn) {
   EXPECT_EQ(summary["total_pause_ns"], collecting_ns);
 }
 
+using SharedOperation = Pauses;
+INSTANTIATE_TEST_SUITE_P(On, SharedOperation, testing::Values(std::tuple(Jdk{8}, "G1"), std::tuple(Jdk{11}, "G1")),
+                         [](const auto& test) { return testing::PrintToString(std::get<Jdk>(test.param)); });
+
+// Now and then a cleanup is already queued when System.gc() ends its cycle.
+TEST_P(SharedOperation, IsACleanupEvenIfAFullCollectionHasOvertakenIt) {
+  const Jdk jdk = std::get<Jdk>(GetParam());
+  const Scratch scratch;
+  Arguments churn{"Churn"};
+  for (int i = 0; i < 150; ++i) churn = churn + Arguments{fmt::format("allocate {}", 20 + i % 50), "gc"};
+  const Arguments flags =
+      Arguments{"-XX:+UseG1GC", "-Xms96m", "-Xmx96m", "-Xmn24m", "-XX:InitiatingHeapOccupancyPercent=1"} +
+      safepoint_log_flags(jdk, scratch / "gc.log");
+  const Outcome outcome =
+      run(jvmscope(Arguments{"gc", "--format", "json", "--"} + jdk.java(flags, churn + Arguments{"exit 0"})));
+  const auto cleanups_in = [](const std::string& output) {
+    return std::ranges::count_if(objects_of("pause", output),
+                                 [](const Json& pause) { return pause["name"] == "Cleanup"; });
+  };
+  const auto logged = cleanups_in(run(jvmscope({"gc", scratch / "gc.log", "--format", "json"})).out);
+  EXPECT_GT(logged, 0);
+  EXPECT_EQ(cleanups_in(outcome.out), logged);
+}
+
 }  // namespace
 }  // namespace jvmscope::tests

@@ -60,6 +60,9 @@ void PausePhases::write(const safepoint_event& safepoint, records::Pause& pause)
   if (pause.operation() == "ZOperation" && pause_name_.starts_with(prefix)) {
     pause.mutable_collection()->set_name(pause_name_.substr(prefix.size()));
   }
+  // Where G1's remark and cleanup share one, a cleanup that a full collection has overtaken differs only in its timer.
+  if (!timed_.empty() && (timed_[0].name() == "Pause Cleanup" || timed_[0].name() == "GC cleanup"))
+    pause.mutable_collection()->set_name("Cleanup");
 
   for (size_t i = 0; i < timed_.size(); ++i) {
     if (std::ranges::find(open_, i) != open_.end()) continue;
