@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "tests/support/jdk.hpp"
+#include "tests/support/configurations.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/watch.hpp"
 
@@ -179,9 +179,19 @@ TEST_F(AllocCommand, CallsNothingExactOnceItHasFallenBehind) {
   EXPECT_NEAR(small.at("bytes"), 240e6, 24e6);
 }
 
-TEST_F(AllocCommand, SamplesACollectorThatMovesObjectsConcurrently) {
+TEST_F(AllocCommand, CannotSayHowMuchOfCmsItMissedWithoutCounters) {
+  REQUIRE_JDK(Jdk{8});
+  Child jvm(Jdk{8}.java({"-XX:+UseConcMarkSweepGC", "-XX:-UsePerfData"}, {"Allocator"}));
+  jvm.await_out("ready\n");
+  EXPECT_EQ(summary_of(json_of({"alloc", jvm.pid_text(), "--heap"})).at("coverage"), nullptr);
+}
+
+using AllocWithoutEden = Configured;
+INSTANTIATE_TEST_SUITE_P(On, AllocWithoutEden, testing::ValuesIn(collectors_without_eden()), Configured::name_of);
+
+TEST_P(AllocWithoutEden, IsSampled) {
   // It never collects in so large a heap, so no sample loses its class to the chance that it was unloaded.
-  Child jvm(java({"-XX:+UseZGC", "-Xmx3g"}));
+  Child jvm(GetParam().jdk.java(GetParam().flags + Arguments{"-Xmx3g"}, {"Allocator"}));
   jvm.await_out("ready\n");
   Watch alloc("alloc", jvm);
   const int64_t truth = allocate(jvm, "small 5000000");
@@ -189,7 +199,7 @@ TEST_F(AllocCommand, SamplesACollectorThatMovesObjectsConcurrently) {
   EXPECT_EQ(summary_of(output).at("basis"), "sampled");
   EXPECT_NEAR(class_in(output, "Allocator$Small").at("bytes"), truth, truth * 0.1);
   EXPECT_EQ(class_in(output, "Allocator$Small").at("count"), nullptr);
-  EXPECT_THAT(run(jvmscope({"alloc", jvm.pid_text(), "--heap"})).err, HasSubstr("ZGC moves objects"));
+  EXPECT_THAT(run(jvmscope({"alloc", jvm.pid_text(), "--heap"})).err, HasSubstr("this heap cannot be walked"));
 }
 
 // A quarter of the arrays of the example in docs/allocation-regression.md, so a quarter of its difference.

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "tests/support/configurations.hpp"
 #include "tests/support/every_view.hpp"
 #include "tests/support/linked_jdk.hpp"
 #include "tests/support/watch.hpp"
@@ -209,6 +210,12 @@ TEST_F(Deployments, NotHotSpotHasWhatTheKernelKnows) {
               AllOf(HasSubstr("only what the kernel knows"), HasSubstr("it is not HotSpot")));
 }
 
+TEST_F(Deployments, NotHotSpotIsShownFromItsFirstSecond) {
+  Child jvm({native_target("embedder"), native_target("libjvm.so"), "", ""});
+  jvm.await_out("ready\n");
+  EXPECT_THAT(run(jvmscope({"top", jvm.pid_text(), "-d", "0.1"})).out, HasSubstr("foreign-spinner"));
+}
+
 TEST_F(Deployments, AReleaseThatHasRenamedAFieldHasWhatTheKernelKnows) {
   const LinkedJdk jdk;
   std::string library = read_file(jdk.libjvm()).value();
@@ -220,17 +227,11 @@ TEST_F(Deployments, AReleaseThatHasRenamedAFieldHasWhatTheKernelKnows) {
               AllOf(HasSubstr("only what the kernel knows"), HasSubstr("JavaThread::_threadObj")));
 }
 
-struct Flags {
-  std::string name;
-  Jdk jdk;
-  Arguments flags;
-};
-
-class DeploymentFlags : public Deployments, public testing::WithParamInterface<Flags> {};
+class DeploymentFlags : public Deployments, public testing::WithParamInterface<Configuration> {};
 
 INSTANTIATE_TEST_SUITE_P(
     With, DeploymentFlags,
-    testing::ValuesIn(std::vector<Flags>{
+    testing::ValuesIn(std::vector<Configuration>{
         {"NoAttachNoSignalsNoSharedCounters",
          {8},
          {"-XX:+DisableAttachMechanism", "-Xrs", "-XX:+PerfDisableSharedMem"}},
@@ -242,7 +243,7 @@ INSTANTIATE_TEST_SUITE_P(
         {"CompactHeaders", {25}, {"-XX:+UseCompactObjectHeaders"}},
         {"FlightRecorder", {17}, {"-XX:StartFlightRecording=settings=profile,disk=false", "-Xlog:jfr+startup=off"}},
     }),
-    [](const auto& test) { return test.param.name; });
+    Configured::name_of);
 
 TEST_P(DeploymentFlags, EveryViewWorks) {
   REQUIRE_JDK(GetParam().jdk);

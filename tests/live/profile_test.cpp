@@ -4,7 +4,7 @@
 #include <sstream>
 #include <thread>
 
-#include "tests/support/jdk.hpp"
+#include "tests/support/configurations.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/watch.hpp"
 
@@ -93,14 +93,25 @@ TEST_P(Profiles, ShareOutAllocatedBytesByClassAndAddUpToTheThreadsOwnCount) {
   EXPECT_NEAR(sum_of(profile, "total_bytes", "Planted.longs(") / total, 0.3, 0.05);
 }
 
-TEST_P(Profiles, TimeLockWaitsByClassAndNameTheOwner) {
-  const auto [truth, profile] = profile_job(GetParam(), "contend", {"-e", "lock", "--thread", "contend"});
+void expect_planted_lock_waits(const Jdk& jdk, const Arguments& flags = {}) {
+  const auto [truth, profile] = profile_job(jdk, "contend", {"-e", "lock", "--thread", "contend"}, flags);
   const double waited = truth.at(0) + truth.at(1);
   const std::string reentrant = "java.util.concurrent.locks.ReentrantLock$NonfairSync";
   EXPECT_NEAR(sum_of(profile, "total_ns", "Planted$Ledger") / waited, truth[0] / waited, 0.05) << profile;
   EXPECT_NEAR(sum_of(profile, "total_ns", reentrant) / waited, truth[1] / waited, 0.05) << profile;
   EXPECT_EQ(named(objects_of("lock", profile), "Planted$Ledger").at("owner"), "holder");
   EXPECT_EQ(named(objects_of("lock", profile), reentrant).at("owner"), "holder");
+}
+
+TEST_P(Profiles, TimeLockWaitsByClassAndNameTheOwner) {
+  expect_planted_lock_waits(GetParam());
+}
+
+using CollectorProfiles = Configured;
+INSTANTIATE_TEST_SUITE_P(On, CollectorProfiles, testing::ValuesIn(rarer_collectors()), Configured::name_of);
+
+TEST_P(CollectorProfiles, TimeLockWaitsByClassAndNameTheOwner) {
+  expect_planted_lock_waits(GetParam().jdk, GetParam().flags);
 }
 
 TEST_P(Profiles, NeverGiveCodeTheNameOfWhatTookItsPlace) {

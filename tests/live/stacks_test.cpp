@@ -4,7 +4,7 @@
 #include <csignal>
 #include <regex>
 
-#include "tests/support/jdk.hpp"
+#include "tests/support/configurations.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/watch.hpp"
 
@@ -53,10 +53,10 @@ class Stacks : public testing::TestWithParam<Jdk> {
 
 INSTANTIATE_TEST_SUITE_P(On, Stacks, testing::ValuesIn(all_jdks), testing::PrintToStringParamName());
 
-TEST_P(Stacks, AgreeWithJstackFrameForFrameAndLockForLock) {
-  Child jvm(GetParam().java({"-Xbatch"}, {"Stuck", "deoptimise"}));
+void expect_agreement_with_jstack(const Jdk& jdk, const Arguments& flags = {}) {
+  Child jvm(jdk.java(flags + Arguments{"-Xbatch"}, {"Stuck", "deoptimise"}));
   jvm.await_out("ready\n");
-  const std::string jstack = run({GetParam().home() / "bin/jstack", jvm.pid_text()}).out;
+  const std::string jstack = run({jdk.home() / "bin/jstack", jvm.pid_text()}).out;
   const std::string ours = run(jvmscope({"stacks", jvm.pid_text()})).out;
 
   auto expected = parse_dump(jstack);
@@ -69,6 +69,17 @@ TEST_P(Stacks, AgreeWithJstackFrameForFrameAndLockForLock) {
   EXPECT_THAT(ours, HasSubstr("Found 1 deadlock."));
   EXPECT_EQ(stack_of(jvm, "queued-1").at("owner"), "monitor first");
   EXPECT_EQ(stack_of(jvm, "monitor first").at("owner"), "lock first");
+}
+
+TEST_P(Stacks, AgreeWithJstackFrameForFrameAndLockForLock) {
+  expect_agreement_with_jstack(GetParam());
+}
+
+using CollectorStacks = Configured;
+INSTANTIATE_TEST_SUITE_P(On, CollectorStacks, testing::ValuesIn(rarer_collectors()), Configured::name_of);
+
+TEST_P(CollectorStacks, AgreeWithJstack) {
+  expect_agreement_with_jstack(GetParam().jdk, GetParam().flags);
 }
 
 TEST_P(Stacks, AreReadFromAJvmThatIsStopped) {

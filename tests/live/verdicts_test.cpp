@@ -89,7 +89,8 @@ class Verdicts : public testing::Test {
 
 TEST_F(Verdicts, AHealthyJvmOnAnIdleMachineHasOnlyGcWork) {
   for (const char* collector : {"-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC"}) {
-    Victim jvm({collector, "-Xmn32m"});
+    // C2 works on through a pause, and on two CPUs it does starve a GC worker.
+    Victim jvm({collector, "-Xmn32m", "-XX:TieredStopAtLevel=1"});
     const auto pauses = jvm.pauses_during([&] {
       for (int i = 0; i < 60; ++i) {
         jvm.ask("keep 1");

@@ -46,7 +46,7 @@ std::vector<std::string> Allocations::frames_of(const AllocationSite& site) cons
 void AllocationBuilder::add(const records::Record& record) {
   // A census loses its objects and the counters that check them together, so the rest would still add up.
   if (records::is_damage(record.loss()))
-    result_.doubt = "a part of the recording is damaged, and what was allocated in it may be missing";
+    result_.doubt = "a part of the recording is damaged or cut off, and what was allocated in it may be missing";
   if (!record.has_process()) return;
   samples_.add(record);
   Process& process = processes_[records::ProcessKey(record.process())];
@@ -165,7 +165,7 @@ Allocations AllocationBuilder::finish() {
   const int64_t missed = std::max<int64_t>(expected - result_.counted_bytes, 0);
   result_.bytes = expected;
   result_.exact = counted && missed == 0 && result_.doubt.empty() && result_.cut_off.empty();
-  if (result_.cut_off.empty())
+  if (result_.cut_off.empty() && (expected_bytes_ || result_.basis != Basis::heap))
     result_.coverage = missed == 0 ? 1 : static_cast<double>(result_.counted_bytes) / static_cast<double>(expected);
   for (auto& [name, type] : classes_) {
     const ObjectTally& tally = type.tally;

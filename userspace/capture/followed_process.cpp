@@ -47,7 +47,7 @@ Result<> FollowedProcess::expect_jvm(const std::optional<std::filesystem::path>&
 
 bool FollowedProcess::is_starting() const {
   const Duration age(emitter_.calendar().from_monotonic(monotonic_ns()) - id_.start_ns());
-  return jvm_ && jvm_->hotspot() == nullptr && !exited_ && age < start_up_time;
+  return jvm_ && jvm_->hotspot() == nullptr && !jvm_->is_foreign() && !exited_ && age < start_up_time;
 }
 
 Result<> FollowedProcess::look_for_jvm() {

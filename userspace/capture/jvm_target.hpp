@@ -36,6 +36,7 @@ class JvmTarget {
 
   JvmIndex index() const { return index_; }
   bool has_libjvm() const { return saw_libjvm_; }
+  bool is_foreign() const { return libjvm_ && !pause_decoder_; }  // Its library is not HotSpot's.
   bool sees_thread_exits() const { return probes_ && points_.has(symbolizer::Moment::thread_exit); }
   const symbolizer::Memory& memory() const { return memory_; }
   const jvm_context& context() const { return kernel_.jvm(index_); }

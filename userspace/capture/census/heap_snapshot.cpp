@@ -131,8 +131,10 @@ Result<Census> count(const symbolizer::Memory& memory, const symbolizer::Hotspot
   const bool skips_old = scope == Census::HEAP && jvm.collector() == symbolizer::Collector::cms;
   const std::optional<int64_t> unwalkable = skips_old ? jvm.heap().old.used.read(memory) : 0;
   Census census = Reckoning(survey, *walker).settle(scope, std::min(unwalkable.value_or(0), int64_t{1} << 56));
-  if (!unwalkable)
+  if (!unwalkable) {
+    census.clear_expected_bytes();
     census.set_doubt("the old generation of CMS is left out, and without performance counters its size is unknown");
+  }
   return census;
 }
 
