@@ -34,7 +34,7 @@ void repeat_recording(const std::string& from, std::chrono::seconds length, int6
   std::map<int64_t, records::Thread> totals;
   auto reader = records::RecordingReader::open(from).value();
   const records::Sink keep = [&](const Record& record) {
-    if (!record.has_end()) once.push_back(record);
+    once.push_back(record);
     for (const records::Thread& thread : record.threads().threads()) totals[thread.serial()] = thread;
   };
   while (reader.read(keep).value()) {
@@ -44,7 +44,7 @@ void repeat_recording(const std::string& from, std::chrono::seconds length, int6
   auto writer = records::RecordingWriter::start(file).value();
   for (int64_t round = 0; round < times; ++round) {
     for (Record record : once) {
-      if (round > 0 && record.threads().baseline()) continue;
+      if ((round > 0 && record.threads().baseline()) || (round < times - 1 && record.has_end())) continue;
       record.set_time_ns(record.time_ns() + round * Duration(length).count());
       if (record.has_dictionary())
         record.mutable_dictionary()->set_generation(record.dictionary().generation() + 2 * round);

@@ -160,6 +160,12 @@ TEST_F(Mishaps, KilledItLeavesARecordingThatLacksAtMostTwoSeconds) {
   const Outcome replay = run(jvmscope({"gc", scratch / "run.jvms", "--format", "json"}));
   EXPECT_EQ(replay.status, 0) << replay.err;
   EXPECT_GT(objects_of("pause", replay.out).back()["time_ns"], killed_ns - 2'000'000'000);
+  EXPECT_THAT(replay.out, HasSubstr("recorder was killed"));
+
+  // A gate judges it only up to a moment that it reaches.
+  const Arguments gate{"diff", scratch / "run.jvms", scratch / "run.jvms", "--fail-above", "1%"};
+  EXPECT_EQ(run(jvmscope(gate)).status, 1);
+  EXPECT_EQ(run(jvmscope(gate + Arguments{"--to", "1.5s"})).status, 0);
 }
 
 TEST_F(Mishaps, AFullDiskIsSaidAndSpoilsNoFile) {

@@ -40,6 +40,8 @@ class PartialInput : public testing::Test {
       lseek(file.get(), -8, SEEK_CUR);
       EXPECT_TRUE(file.write("XXXXXXXX"));
     }
+    record.mutable_end();
+    EXPECT_TRUE(writer.append(record) && writer.close_frame());
     return path;
   }
 
@@ -81,6 +83,15 @@ TEST_F(PartialInput, APageDoubtsOnlyTheRunThatIsDamaged) {
     EXPECT_NE(page.find(doubt), std::string::npos) << doubt;
     EXPECT_LT(page.rfind(doubt), second_run) << doubt;
   }
+}
+
+TEST_F(PartialInput, AFlameGraphSaysWhatWasLost) {
+  const std::string whole = read_file(JVMSCOPE_SOURCES "/tests/released/format-1.jvms").value();
+  const auto page_of = [&](std::string_view bytes) {
+    return run(jvmscope({"profile", "-e", "alloc", scratch.write("run.jvms", bytes), "--format", "html"})).out;
+  };
+  EXPECT_TRUE(page_of(whole.substr(0, whole.size() - 1)).find("cut-off bytes") != std::string::npos);
+  EXPECT_TRUE(page_of(whole).find(R"("losses":[])") != std::string::npos);
 }
 
 TEST_F(PartialInput, AStretchIsIncompleteOnlyIfTheDamageReachesIntoIt) {

@@ -88,7 +88,8 @@ class Diff final : public Command {
     analysis::RunTotalsBuilder builder;
     const auto take = [&](const records::Record& record) {
       if (record.has_loss()) output.print(view::loss_table(record.loss()));
-      if (records::is_damage(record.loss())) whole_ = fail("only a part of {} was compared: it is damaged", path);
+      if (records::is_damage(record.loss()))
+        whole_ = fail("only a part of {} was compared: it is damaged or cut off", path);
       builder.add(record);
     };
     TRY(session.run(take, [] { return Result<>(); }));

@@ -7,6 +7,11 @@
 
 namespace jvmscope::cli {
 
+bool is_on_disk(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::is_regular_file(path, missing);
+}
+
 Result<std::unique_ptr<records::Source>> open_files(const std::vector<std::string>& paths, GcLogs logs,
                                                     std::optional<import::Fillers> heap_dumps) {
   const auto is_dump = [&](const std::string& path) {

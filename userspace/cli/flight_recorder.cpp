@@ -25,6 +25,15 @@ constexpr int64_t max_segment_bytes = max_kept_bytes / 16;
 
 using Files = std::vector<std::shared_ptr<const Descriptor>>;
 
+records::Record end_of(records::ProcessKey key, int64_t time_ns) {
+  records::Record record;
+  record.mutable_process()->set_pid(key.pid);
+  record.mutable_process()->set_start_ns(key.start_ns);
+  record.set_time_ns(time_ns);
+  record.mutable_end();
+  return record;
+}
+
 /// Writes what the segments hold from `from_ns` on, as a recording that stands alone.
 Result<> write_stretch(const Files& segments, int64_t from_ns, const std::set<records::ProcessKey>& gone,
                        const fs::path& path) {
@@ -33,8 +42,12 @@ Result<> write_stretch(const Files& segments, int64_t from_ns, const std::set<re
   analysis::TimeWindow window = analysis::TimeWindow::from_time(from_ns);
   std::set<records::ProcessKey> described;
   std::map<records::ProcessKey, std::vector<records::Record>> early_stacks;
+  records::OpenProcesses running;
+  int64_t last_ns = from_ns;
   Result<> written;
   const records::Sink write = [&](const records::Record& record) {
+    running.add(record);
+    last_ns = std::max(last_ns, record.time_ns());
     if (written) written = writer.append(record);
   };
   const records::Sink cut = [&](const records::Record& record) {
@@ -51,9 +64,11 @@ Result<> write_stretch(const Files& segments, int64_t from_ns, const std::set<re
   };
   for (const auto& segment : segments) {
     records::RecordingReader reader = TRY(records::RecordingReader::open(segment->path()));
+    reader.expect_sequel();
     while (written && TRY(reader.read(cut))) {
     }
   }
+  for (const records::ProcessKey key : running.take()) write(end_of(key, last_ns));
   TRY(std::move(written));
   TRY(writer.close_frame());
   return output->publish();

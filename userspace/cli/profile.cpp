@@ -107,6 +107,7 @@ class Profile final : public Command {
     const auto take = [&](const records::Record& record) {
       if (const records::Process* jvm = roster.add(record, output); jvm != nullptr && record.has_description())
         mains_.insert(jvm->jvm().main());
+      if (record.has_loss()) page_.add_loss(record.loss());
       builder.add(record);
     };
     TRY(session.run(take, [&] { return output.flush(); }));
@@ -118,6 +119,7 @@ class Profile final : public Command {
       loss.set_what("samples whose stacks are in a damaged part of the recording");
       loss.set_count(profile.unresolved);
       output.print(view::loss_table(loss));
+      page_.add_loss(loss);
     }
     if (profile.rows.empty() && profile.wake_ups.empty())
       notify("there are no samples: nothing of the kind happened, or the filters left none");
@@ -186,7 +188,7 @@ class Profile final : public Command {
 
   std::string flame_graph(const analysis::Profile& profile) const {
     const analysis::Flames flames = analysis::flames_of(profile, style_.threads);
-    view::Report page;
+    view::Report page = page_;
     page.title = fmt::to_string(fmt::join(mains_, ", "));
     page.flames = &flames;
     return render::html_page(page);
@@ -210,6 +212,7 @@ class Profile final : public Command {
   ProfileQuery query_;
   render::CollapsedStyle style_;
   std::set<std::string> mains_;
+  view::Report page_;
   std::string interval_;
   std::string file_;
   std::optional<size_t> rows_;

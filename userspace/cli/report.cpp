@@ -54,11 +54,7 @@ class Report final : public Command {
     session_.capture.sample_lightly();
     session_.capture.cards = session_.capture.placement = true;
     Output output = TRY(Output::open(output_, ""));
-    const auto is_file = [](const std::string& word) {
-      std::error_code missing;
-      return std::filesystem::is_regular_file(word, missing);
-    };
-    compares_ = operands.words.size() == 2 && !together_ && std::ranges::all_of(operands.words, is_file);
+    compares_ = operands.words.size() == 2 && !together_ && std::ranges::all_of(operands.words, is_on_disk);
     if (compares_ && (output_.format != "html" || !session_.save.empty()))
       return fail_usage("two files are compared, which gives only a page: for the parts of one log, add --together");
     if (compares_) return compare(operands, output);
@@ -115,10 +111,7 @@ class Report final : public Command {
   }
 
   void add_loss(const records::Loss& loss) {
-    const auto known = std::ranges::find(page_.losses, loss.what(), &records::Loss::what);
-    if (known != page_.losses.end()) return known->set_count(known->count() + loss.count());
-    page_.losses.push_back(loss);
-    notify(render::format_line(view::loss_table(loss), 0));
+    if (page_.add_loss(loss)) notify(render::format_line(view::loss_table(loss), 0));
   }
 
   Result<> write_trace(Session& session, Output& output) {

@@ -47,11 +47,6 @@ bool are_one_file(const std::string& first, const std::string& second) {
   return !first.empty() && !resolved(first).empty() && resolved(first) == resolved(second);
 }
 
-bool is_on_disk(const std::string& path) {
-  std::error_code missing;
-  return std::filesystem::is_regular_file(path, missing);
-}
-
 }  // namespace
 
 void SessionOptions::declare(std::vector<Option>& options) {

@@ -91,9 +91,15 @@ Result<bool> RecordingReader::read(const Sink& sink) {
     }
     TRY(skip_to_next_frame());
   }
-  if (skipped_bytes_ > 0) emit_loss(sink, damaged_bytes, std::exchange(skipped_bytes_, 0));
-  if (unpacked && !emit_frame(sink)) emit_loss(sink, unreadable_frames, 1);
-  return unpacked;
+  const Sink noted = [&](const Record& record) {
+    open_.add(record);
+    sink(record);
+  };
+  if (skipped_bytes_ > 0) emit_loss(noted, damaged_bytes, std::exchange(skipped_bytes_, 0));
+  if (unpacked && !emit_frame(noted)) emit_loss(noted, unreadable_frames, 1);
+  if (unpacked || has_sequel_) return unpacked;
+  if (const int64_t unended = std::ssize(open_.take())) emit_loss(sink, missing_ends, unended);
+  return false;
 }
 
 Result<bool> RecordingReader::read_more() {

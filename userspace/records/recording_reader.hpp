@@ -1,4 +1,5 @@
-// Reads a .jvms file a frame at a time. Damage costs the frames that it touches, and is reported as a Loss.
+// Reads a .jvms file a frame at a time. Damage costs the frames that it touches, and is reported as a Loss. So is a
+// file that stops between two frames.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +7,7 @@
 #include <string>
 
 #include "userspace/base/descriptor.hpp"
-#include "userspace/records/source.hpp"
+#include "userspace/records/open_processes.hpp"
 
 struct ZSTD_DCtx_s;
 
@@ -20,6 +21,9 @@ class RecordingReader final : public Source {
   static Result<RecordingReader> open(const std::filesystem::path& path);
 
   Result<bool> read(const Sink& sink) override;
+
+  /// The records go on in another file, so no process needs to end in this one.
+  void expect_sequel() { has_sequel_ = true; }
 
  private:
   explicit RecordingReader(Descriptor file);
@@ -41,6 +45,8 @@ class RecordingReader final : public Source {
   uint64_t unpacked_bytes_ = 0;
   uint64_t wasted_bytes_ = 0;  // Gone through for frames that were none.
   Record record_;
+  OpenProcesses open_;
+  bool has_sequel_ = false;
 };
 
 }  // namespace jvmscope::records

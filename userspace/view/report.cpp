@@ -90,6 +90,16 @@ std::vector<Table> counter_tables(const JvmHistory& history) {
 
 }  // namespace
 
+bool Report::add_loss(const records::Loss& loss) {
+  const auto known = std::ranges::find(losses, loss.what(), &records::Loss::what);
+  if (known != losses.end()) {
+    known->set_count(known->count() + loss.count());
+    return false;
+  }
+  losses.push_back(loss);
+  return true;
+}
+
 bool has_census(const JvmHistory& history) {
   using enum analysis::Allocations::Basis;
   const auto basis = history.totals.allocations.basis;

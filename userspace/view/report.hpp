@@ -52,6 +52,9 @@ struct Report {
   const analysis::Flames* flames = nullptr;
 
   std::optional<Comparison> comparison;  // Of the two `jvms`.
+
+  /// Adds it to those of its kind, and says whether it is the first.
+  bool add_loss(const records::Loss& loss);
 };
 
 }  // namespace jvmscope::view

@@ -57,6 +57,7 @@ struct Saved {
     const records::Sink take = [&](const Record& record) {
       if (pids.empty()) starts_with_description = record.has_description();
       pids.insert(record.process().pid());
+      EXPECT_FALSE(record.has_loss()) << record.loss().what();
       builder.add(record);
       if (record.has_pause()) pauses.push_back((record.time_ns() - record_at(0).time_ns()) / second_ns);
       if (const auto interval = activity.add(record)) cpu_ns += interval->total.states.cpu();

@@ -91,6 +91,23 @@ TEST_F(Recording, KeepsTheWholeFramesOfAFileThatWasCutOff) {
   }
 }
 
+TEST_F(Recording, ThatStopsBetweenTwoFramesLosesTheEndsOfItsProcesses) {
+  const std::string path = scratch.write("killed.jvms", "");
+  const Descriptor file = Descriptor::open(path, O_WRONLY).value();
+  RecordingWriter writer = RecordingWriter::start(file).value();
+  const auto lost_after = [&](int32_t pid, bool ends) {
+    Record record;
+    record.mutable_process()->set_pid(pid);
+    if (ends) record.mutable_end();
+    EXPECT_TRUE(writer.append(record) && writer.close_frame());
+    return replay(read_file(path).value()).lost;
+  };
+  EXPECT_EQ(lost_after(7, false), 1);
+  EXPECT_EQ(lost_after(8, false), 2);
+  EXPECT_EQ(lost_after(7, true), 1);
+  EXPECT_EQ(lost_after(8, true), 0);
+}
+
 TEST_F(Recording, OfANewerFormatIsRefusedByName) {
   std::string bytes = record({});
   bytes[offsetof(RecordingHeader, version)] = 99;
