@@ -70,7 +70,7 @@ TEST_F(ProcessLimits, ThreadsPastTheLastSlotAreEachCountedOnce) {
   for (const capture::SlotIndex index : followed) EXPECT_EQ(kernel->read_slot(index).pid, number(jvm.pid()));
 }
 
-TEST_F(ProcessLimits, OneJvmTooManyIsAnErrorOrACountedLoss) {
+TEST_F(ProcessLimits, OneJvmTooManyIsAnErrorOrACountedLossUntilThereIsRoom) {
   const PidNamespace host;
   const std::string script = R"(cd "$0" && mkfifo input output && exec 3<>input 4<>output
       for _ in $(seq 256); do "$@" "" "" <&3 >&4 & read -r ready <&4 && kill -STOP $! && echo $!; done; wait)";
@@ -90,6 +90,11 @@ TEST_F(ProcessLimits, OneJvmTooManyIsAnErrorOrACountedLoss) {
   EXPECT_EQ(losses[0]["what"], "JVMs that could not be followed");
   EXPECT_EQ(losses[0]["count"], 1);
   EXPECT_THAT(losses[0]["first"], HasSubstr("at most 255 JVMs"));
+
+  Child waiting(host.inside(jvmscope({"record", "--all", "-o", "/dev/null"})));
+  waiting.await_err("recording JVM " + pids[254]);
+  ASSERT_EQ(run(host.inside({"sh", "-c", "kill -KILL " + pids[0]})).status, 0);
+  waiting.await_err("recording JVM " + pids[255]);
 }
 
 TEST_F(ProcessLimits, StacksOfMoreThanHalfAGigabyteAreRefused) {

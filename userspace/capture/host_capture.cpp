@@ -16,9 +16,12 @@ HostCapture::HostCapture(std::unique_ptr<Capture> capture) : capture_(std::move(
 
 Result<bool> HostCapture::read(const records::Sink& sink) {
   if (monotonic_ns() >= next_sweep_ns_) {
+    if (std::exchange(has_new_room_, false))
+      std::erase_if(refused_, [&](Pid pid) { return !host::check_is_jvm(pid) || capture_->follow(pid); });
     for (const Pid pid : lookout_.sweep()) {
       const Result<> followed = capture_->follow(pid);
       if (followed || !host::check_is_jvm(pid)) continue;
+      refused_.insert(pid);
       records::Record record;
       record.set_time_ns(last_record_ns_);
       record.mutable_loss()->set_what("JVMs that could not be followed");
@@ -30,6 +33,7 @@ Result<bool> HostCapture::read(const records::Sink& sink) {
   }
   return capture_->read([&](const records::Record& record) {
     last_record_ns_ = record.time_ns();
+    has_new_room_ |= record.has_end();
     sink(record);
   });
 }

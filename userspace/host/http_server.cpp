@@ -10,12 +10,14 @@
 
 #include <array>
 #include <charconv>
+#include <set>
 
 namespace jvmscope::host {
 namespace {
 
 constexpr int idle_timeout_s = 30;
 constexpr int max_header_bytes = 16 << 10;
+constexpr size_t max_connections = 128;  // Each may hold a whole answer, and a descriptor that a probe could need.
 
 using AddressInfo = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
 
@@ -49,22 +51,36 @@ std::string bound_port(int socket) {
   return port.data();
 }
 
-// libevent goes on reading while it answers, and would keep all that is sent by a client which takes no answer.
-bufferevent* new_bounded_connection(event_base* events, void* /*unused*/) {
-  bufferevent* connection = bufferevent_socket_new(events, -1, 0);
-  if (connection != nullptr) bufferevent_setwatermark(connection, EV_READ, 0, size_t{2} * max_header_bytes);
-  return connection;
+// libevent keeps no count of its connections, but it waits for something on each.
+bool is_full(event_base* events) {
+  std::set<int> sockets;
+  const auto note = [](const event_base*, const event* awaited, void* found) {
+    if (event_get_fd(awaited) >= 0) static_cast<std::set<int>*>(found)->insert(event_get_fd(awaited));
+    return 0;
+  };
+  event_base_foreach_event(events, note, &sockets);
+  return sockets.size() >= max_connections;
 }
 
-// A client that cannot be accepted, for want of a descriptor, stays in the queue. libevent would try again at once, and
-// complain each time.
+// A client that is not accepted stays in the queue. If that was for want of a descriptor, libevent would try again at
+// once, and complain each time.
 void rest_from_accepting(evconnlistener* listener, void* /*unused*/) {
   constexpr timeval rest{0, 100'000};
-  const auto resume = [](evutil_socket_t, short, void* resting) {
-    evconnlistener_enable(static_cast<evconnlistener*>(resting));
+  const auto resume = [](evutil_socket_t, short, void* argument) {
+    auto* resting = static_cast<evconnlistener*>(argument);
+    if (is_full(evconnlistener_get_base(resting))) return rest_from_accepting(resting, nullptr);
+    evconnlistener_enable(resting);
   };
   if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume, listener, &rest) == 0)
     evconnlistener_disable(listener);
+}
+
+// libevent goes on reading while it answers, and would keep all that is sent by a client which takes no answer.
+bufferevent* new_bounded_connection(event_base* events, void* listener) {
+  if (is_full(events)) rest_from_accepting(static_cast<evconnlistener*>(listener), nullptr);
+  bufferevent* connection = bufferevent_socket_new(events, -1, 0);
+  if (connection != nullptr) bufferevent_setwatermark(connection, EV_READ, 0, size_t{2} * max_header_bytes);
+  return connection;
 }
 
 }  // namespace
@@ -88,7 +104,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::listen(const std::string& addres
   evhttp* http = server->http_.get();
   evhttp_bind_listener(http, listener);
   evconnlistener_set_error_cb(listener, rest_from_accepting);
-  evhttp_set_bevcb(http, new_bounded_connection, nullptr);
+  evhttp_set_bevcb(http, new_bounded_connection, listener);
   evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
   evhttp_set_timeout(http, idle_timeout_s);
   evhttp_set_max_headers_size(http, max_header_bytes);

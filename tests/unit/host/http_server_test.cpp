@@ -19,6 +19,10 @@ class Http : public testing::Test {
   void request(size_t answer_bytes) {
     server =
         HttpServer::listen("127.0.0.1:0", {"/", "text/plain", [=] { return std::string(answer_bytes, 'x'); }}).value();
+    ask();
+  }
+
+  void ask() const {
     sockaddr_in address{};
     address.sin_family = AF_INET;
     address.sin_port = htons(std::stoi(server->url().substr(server->url().rfind(':') + 1)));
@@ -47,6 +51,19 @@ TEST_F(Http, AClientThatSendsAndNeverReadsFillsOnlyItsSocket) {
   EXPECT_LT(sent, 64 * megabyte);
 }
 
+TEST_F(Http, AClientTooManyWaitsUntilAnotherHasLeft) {
+  request(1);
+  server->start();
+  std::vector<Descriptor> staying;
+  while (staying.size() < 200 && becomes(POLLIN, staying.size() < 120 ? 60'000 : 500)) {
+    staying.push_back(std::exchange(client, Descriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0))));
+    ask();
+  }
+  EXPECT_THAT(staying.size(), testing::AllOf(testing::Ge(120), testing::Le(128)));
+  staying.resize(100);
+  EXPECT_TRUE(becomes(POLLIN, 60'000));
+}
+
 TEST_F(Http, WithoutDescriptorsItWaitsInSilenceAndThenAnswers) {
   request(1);
   rlimit usual{};
@@ -55,20 +72,16 @@ TEST_F(Http, WithoutDescriptorsItWaitsInSilenceAndThenAnswers) {
   server->start();
   ASSERT_TRUE(becomes(POLLIN, 60'000));
 
-  sockaddr_storage address{};
-  socklen_t size = sizeof address;
-  getpeername(client.get(), reinterpret_cast<sockaddr*>(&address), &size);
   const Descriptor first = std::exchange(client, Descriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)));
   const rlimit few{1, usual.rlim_max};
   setrlimit(RLIMIT_NOFILE, &few);
-  const bool asked =
-      connect(client.get(), reinterpret_cast<sockaddr*>(&address), size) == 0 && client.write("GET / HTTP/1.1\r\n\r\n");
+  ask();
   const bool answered_early = becomes(POLLIN, 50);
   setrlimit(RLIMIT_NOFILE, &usual);
 
   const bool answered = becomes(POLLIN, 60'000);
   EXPECT_EQ(testing::internal::GetCapturedStderr().substr(0, 200), "");
-  EXPECT_TRUE(asked && !answered_early && answered);
+  EXPECT_TRUE(!answered_early && answered);
 }
 
 }  // namespace
