@@ -25,17 +25,13 @@ static __always_inline void mark_own_counters(void) {
   if (counter_count) mark_counters(find_followed(bpf_get_current_task_btf()));
 }
 
-static __always_inline void count_switch(struct task_struct* previous, struct task_struct* next, bool preempted) {
-  if (!counter_count) return;
-  const struct followed leaving = find_followed(previous);
-  const struct followed coming = find_followed(next);
-  if (!serial_of(leaving) && !serial_of(coming)) return;
+static __always_inline void count_switch(struct followed leaving, struct followed coming, bool exits) {
+  if (!counter_count || (!serial_of(leaving) && !serial_of(coming))) return;
   // First, since the mark of a thread that has the CPU would read the counters again.
   mark_counters(coming);
   charge_counters(leaving.slot ? leaving.thread->slot : 0, serial_of(leaving), serial_of(coming));
   mark_counters(leaving);
-  if (leaving.slot && previous->__state == TASK_DEAD && !preempted)
-    send_counters(leaving.thread->slot, EVENT_LAST_COUNTERS);
+  if (leaving.slot && exits) send_counters(leaving.thread->slot, EVENT_LAST_COUNTERS);
 }
 
 // For a thread that stays on its CPU.

@@ -80,10 +80,10 @@ static __always_inline void release_slot(struct followed task) {
   task.thread->slot = MAX_THREADS;
 }
 
-static __always_inline void switch_out(void* context, struct task_struct* task, bool preempted) {
-  const struct followed found = find_followed(task);
+// Returns the time of the switch.
+static __always_inline __u64 switch_out(void* context, struct task_struct* task, struct followed found,
+                                        bool preempted) {
   struct thread_slot* slot = found.slot;
-  if (!slot) return;
   struct jvm_context* jvm = jvm_of(slot);
   const unsigned int task_state = task->__state;
   __u64 stolen_mark = found.thread->clock_mark;
@@ -128,6 +128,7 @@ static __always_inline void switch_out(void* context, struct task_struct* task, 
   }
   end_write(found);
   if (task_state == TASK_DEAD && !preempted) release_slot(found);
+  return now;
 }
 
 static __always_inline __u64 throttled_while_waiting(struct task_struct* task, struct followed found) {
@@ -139,12 +140,9 @@ static __always_inline __u64 throttled_while_waiting(struct task_struct* task, s
   return clock > thread->clock_mark ? clock - thread->clock_mark : 0;
 }
 
-static __always_inline void switch_in(struct task_struct* task) {
-  const struct followed found = find_followed(task);
-  if (!found.slot) return;
+static __always_inline void switch_in(struct task_struct* task, struct followed found, __u64 now) {
   struct jvm_context* jvm = jvm_of(found.slot);
   const __u64 throttled_ns = throttled_while_waiting(task, found);
-  const __u64 now = bpf_ktime_get_ns();
   if (jvm && wants_spans(found, jvm, now)) send_waiting_span(task, found, jvm, now, throttled_ns);
 
   note_arrival(found.slot);
@@ -157,10 +155,12 @@ static __always_inline void switch_in(struct task_struct* task) {
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct* previous, struct task_struct* next) {
-  count_switch(previous, next, preempted);
+  const struct followed leaving = find_followed(previous);
+  const struct followed coming = find_followed(next);
+  count_switch(leaving, coming, previous->__state == TASK_DEAD && !preempted);
   end_tenancy(previous);
-  switch_out(ctx, previous, preempted);
-  switch_in(next);
+  const __u64 now = leaving.slot ? switch_out(ctx, previous, leaving, preempted) : 0;
+  if (coming.slot) switch_in(next, coming, leaving.slot ? now : bpf_ktime_get_ns());
   return 0;
 }
 

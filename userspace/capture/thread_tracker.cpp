@@ -105,6 +105,9 @@ void ThreadTracker::write_sample(int64_t now_ns, bool process_exited, records::T
     const bool may_change_unseen =
         thread.slot.state <= STATE_THROTTLED || thread.counters.state() == records::SAFEPOINT;
     if (thread.exited) {
+      // Its tid may be another's by now.
+      if (const auto known = serials_.find(thread.slot.tid); known != serials_.end() && known->second == serial)
+        serials_.erase(known);
       threads_.erase(serial);
     } else if (may_change_unseen) {
       make_due(serial);
@@ -130,6 +133,7 @@ void ThreadTracker::write_thread(Thread& thread, int64_t now_ns, records::Thread
   if (!complete_ && !renamed && !moved_on && java.allocated_bytes() == thread.allocated_bytes) return;
   thread.sequence = slot.sequence;
   thread.allocated_bytes = java.allocated_bytes();
+  if (!thread.identity) serials_[slot.tid] = slot.serial;
   if (renamed) thread.identity.emplace(java.name(), java.kind());
   const int64_t until_ns = thread.exited ? static_cast<int64_t>(slot.since_ns) : now_ns;
   thread.counters.update(slot, jvm_ != nullptr ? &jvm_->context() : nullptr, java.kind(), previous_sample_ns_,
@@ -161,9 +165,9 @@ void ThreadTracker::write_thread(Thread& thread, int64_t now_ns, records::Thread
 }
 
 const std::string* ThreadTracker::name_of(int32_t tid) const {
-  const auto found = std::ranges::find_if(
-      threads_, [&](const auto& entry) { return entry.second.slot.tid == tid && entry.second.identity; });
-  return found == threads_.end() ? nullptr : &found->second.identity->first;
+  const auto serial = serials_.find(tid);
+  const auto thread = serial == serials_.end() ? threads_.end() : threads_.find(serial->second);
+  return thread != threads_.end() && thread->second.identity ? &thread->second.identity->first : nullptr;
 }
 
 bool ThreadTracker::identify(SlotIndex index, uint64_t serial, records::ThreadIdentity& identity) {

@@ -54,10 +54,11 @@ class ThreadTracker {
 
   KernelSide& kernel_;
   JvmTarget* jvm_ = nullptr;
-  std::map<uint64_t, Thread> threads_;  // By serial.
+  std::map<uint64_t, Thread> threads_;   // By serial.
+  std::map<int32_t, uint64_t> serials_;  // By tid, of those that have been sampled.
   std::vector<uint64_t> due_;
-  std::set<uint64_t>
-      unannounced_;  // Reported as exited in the last sample. Their events were lost, or are yet to come.
+  // Reported as exited in the last sample. Their events were lost, or are yet to come.
+  std::set<uint64_t> unannounced_;
   uint64_t last_revisited_ = 0;
   bool complete_ = false;
   bool revisit_all_ = false;
