@@ -66,15 +66,6 @@ public class Allocator {
     }
   }
 
-  static void paced(long bytesPerSecond, double seconds) throws InterruptedException {
-    final int batch = 20_000;
-    long start = System.nanoTime();
-    for (long bytes = 0; bytes < bytesPerSecond * seconds; bytes += batch * 24) {
-      small(batch);
-      if (bytes * 1e9 / bytesPerSecond > System.nanoTime() - start + 1e6) Thread.sleep(1);
-    }
-  }
-
   static void inThreads(int threadCount, final int each) throws InterruptedException {
     for (int i = 0; i < threadCount; i++) {
       Thread thread = new Thread("short-lived-allocator-" + i) {
@@ -97,15 +88,6 @@ public class Allocator {
       case "holders": holders(count, size, false); break;
       case "kept-holders": holders(count, size, true); break;
       case "floats": for (int i = 0; i < count; i++) recent[1] = new float[size]; break;
-      case "kept-ints": for (int i = 0; i < count; i++) kept.add(new int[size]); break;
-      case "kept-small":
-        for (int i = 0; i < count; i++) {
-          Small next = new Small();
-          next.link = kept.isEmpty() ? null : kept.remove(kept.size() - 1);
-          kept.add(next);
-        }
-        break;
-      case "paced": paced(count * 1_000_000L, size); break;
       case "threads": inThreads(count, size); break;
       case "toil": toil(count); break;
       case "nap": Thread.sleep(count); break;

@@ -16,7 +16,6 @@ import java.util.concurrent.CountDownLatch;
  * huge MB     keeps one array of that size
  * idle COUNT  starts that many threads that wait, deep in their stacks
  * dump COUNT  takes every thread's stack that often, from a thread of its own
- * flood MB    has two threads allocate that much each, as fast as they can
  * </pre>
  */
 public final class SlowPauses {
@@ -68,11 +67,6 @@ public final class SlowPauses {
         break;
       case "dump":
         start("monitoring-agent", () -> dump(count)).join();
-        break;
-      case "flood":
-        Thread first = start("flooder-1", () -> allocate(count));
-        start("flooder-2", () -> allocate(count)).join();
-        first.join();
         break;
       default:
         throw new IllegalArgumentException(command);
