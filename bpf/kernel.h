@@ -53,6 +53,14 @@ struct thread_struct {
   unsigned long fsbase;
 };
 
+typedef struct {
+  int counter;
+} atomic_t;
+
+struct signal_struct {
+  atomic_t live;  // The threads of the process that have not begun to exit.
+};
+
 struct task_struct {
   unsigned int __state;
   unsigned int flags;
@@ -68,6 +76,7 @@ struct task_struct {
   struct task_struct* group_leader;
   struct pid* thread_pid;
   char comm[16];
+  struct signal_struct* signal;
   struct thread_struct thread;
 };
 

@@ -127,7 +127,10 @@ static __always_inline __u64 switch_out(void* context, struct task_struct* task,
     __sync_fetch_and_add(&jvm->concurrent_cpu_ns, slot->cpu_time.total_ns - cpu_before_ns);
   }
   end_write(found);
-  if (task_state == TASK_DEAD && !preempted) release_slot(found);
+  if (task_state == TASK_DEAD && !preempted) {
+    if (jvm && !task->signal->live.counter) jvm->exited_pid = slot->pid;
+    release_slot(found);
+  }
   return now;
 }
 

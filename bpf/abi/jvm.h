@@ -19,6 +19,8 @@ struct jvm_context {
   __u64 safepoint_ends_ns[KEPT_SAFEPOINT_ENDS];
 
   __u32 execs;  // How often the process has started another program.
+  // Set as its last thread exits. It is no mere flag, since by then this may be the context of another JVM.
+  __s32 exited_pid;
 
   // Words to copy before and after the operations of a safepoint, up to the first 0.
   __u64 watched[MAX_WATCHED_WORDS];

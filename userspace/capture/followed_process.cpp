@@ -71,7 +71,6 @@ Result<> FollowedProcess::look_for_jvm() {
 void FollowedProcess::catch_up() {
   // If we were held up since, as by a full pipe, its pid may be another process's by now.
   exited_ = exited_ || (pidfd_ && host::has_exited(pidfd_));
-  if (exited_ && jvm_) jvm_->abandon();
   if (is_starting()) look_for_jvm();
   if (description_due_) emit_description();
 }
@@ -158,6 +157,10 @@ void FollowedProcess::notice_unseen_safepoint() {
 }
 
 void FollowedProcess::prepare_sample() {
+  // Only an exit that is noticed before the events are drained may end it, or its last ones would be left in the rings.
+  stat_ = host::read_stat(pid_);
+  exited_ = exited_ || !stat_ || stat_->zombie || emitter_.calendar().from_boot(stat_->started) != id_.start_ns();
+
   const int64_t now_ns = monotonic_ns();
   // A JVM that starts slowly is tried again for ever, and any other process only while it is young.
   if (jvm_ || Duration(now_ns - followed_ns_) < 2 * start_up_time) look_for_jvm();
@@ -169,10 +172,7 @@ void FollowedProcess::prepare_sample() {
 }
 
 bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
-  const auto stat = host::read_stat(pid_);
-  const bool exited = exited_ =
-      exited_ || !stat || stat->zombie || emitter_.calendar().from_boot(stat->started) != id_.start_ns();
-  if (!exited && std::exchange(command_, stat->command) != stat->command) description_due_ = true;
+  if (!exited_ && std::exchange(command_, stat_->command) != stat_->command) description_due_ = true;
   if (jvm_ && jvm_->was_replaced() && !std::exchange(described_replacement_, true)) description_due_ = true;
   if (description_due_ || (jvm_ && jvm_->has_libjvm() && !is_starting() && !described_jvm_)) emit_description();
   sampled_ns_ = now_ns;
@@ -180,11 +180,11 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
   emit_memory(now_ns, false);
   emit_census(now_ns, false);
 
-  if (!exited) {
+  if (!exited_) {
     records::Record record = new_record();
     records::ProcessSample& sample = *record.mutable_sample();
-    sample.set_virtual_bytes(stat->virtual_bytes);
-    sample.set_resident_bytes(stat->resident_bytes);
+    sample.set_virtual_bytes(stat_->virtual_bytes);
+    sample.set_resident_bytes(stat_->resident_bytes);
     if (const auto cpu = host::read_cpu_time(pid_)) sample.set_cpu_ns(cpu->count());
     std::array<double, 3> loads{};
     if (getloadavg(loads.data(), loads.size()) > 0) sample.mutable_load_averages()->Add(loads.begin(), loads.end());
@@ -195,9 +195,9 @@ bool FollowedProcess::emit_sample(int64_t now_ns, bool baseline) {
 
   records::Record record = new_record();
   record.mutable_threads()->set_baseline(baseline);
-  threads_.write_sample(now_ns, exited, *record.mutable_threads());
+  threads_.write_sample(now_ns, exited_, *record.mutable_threads());
   emitter_.emit(record, now_ns);
-  return !exited;
+  return !exited_;
 }
 
 void FollowedProcess::emit_memory(int64_t now_ns, bool last) {

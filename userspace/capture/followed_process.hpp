@@ -91,6 +91,7 @@ class FollowedProcess {
   Descriptor pidfd_;
   records::ProcessId id_;
   std::string command_;
+  Result<host::ProcessStat> stat_;  // Of the sample that is being taken.
   std::optional<host::Owner> owner_;
 
   std::unique_ptr<JvmTarget> jvm_;

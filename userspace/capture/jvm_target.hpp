@@ -27,9 +27,6 @@ class JvmTarget {
   /// Gets as far as the JVM's start-up allows. True once it can be read.
   bool attach();
 
-  /// The process has exited. Whatever gets its pid next is not read.
-  void abandon() { abandoned_ = true; }
-
   /// Whether the process has started another program since it loaded libjvm.so. That is not read: it may be a set-uid
   /// one, and the process has told us where to look.
   bool was_replaced() const;
@@ -62,7 +59,10 @@ class JvmTarget {
 
  private:
   JvmTarget(KernelSide& kernel, Pid pid, JvmIndex index)
-      : kernel_(kernel), pid_(pid), index_(index), memory_(pid, [this] { return !abandoned_ && !was_replaced(); }) {}
+      : kernel_(kernel), pid_(pid), index_(index), memory_(pid, [this] { return !has_exited() && !was_replaced(); }) {}
+
+  /// Whatever gets its pid next is not read, wherever we were held up meanwhile.
+  bool has_exited() const { return std::atomic_ref(kernel_.jvm(index_).exited_pid) == number(pid_); }
 
   Result<> try_attach();
   void attach_probes(const symbolizer::ElfFile& libjvm);
@@ -72,7 +72,6 @@ class JvmTarget {
   JvmIndex index_;
   symbolizer::ProcessMemory memory_;
 
-  std::atomic<bool> abandoned_ = false;
   uint32_t execs_before_libjvm_ = 0;
   bool saw_libjvm_ = false;
   std::optional<symbolizer::Libjvm> libjvm_;
