@@ -166,6 +166,8 @@ TEST_F(Mishaps, KilledItLeavesARecordingThatLacksAtMostTwoSeconds) {
   const Arguments gate{"diff", scratch / "run.jvms", scratch / "run.jvms", "--fail-above", "1%"};
   EXPECT_EQ(run(jvmscope(gate)).status, 1);
   EXPECT_EQ(run(jvmscope(gate + Arguments{"--to", "1.5s"})).status, 0);
+  run(jvmscope({"record", scratch / "run.jvms", "--to", "1.5s", "-o", scratch / "part.jvms"}));
+  EXPECT_EQ(run(jvmscope({"gc", scratch / "part.jvms", "--max-pause", "1m"})).status, 0);
 }
 
 TEST_F(Mishaps, AFullDiskIsSaidAndSpoilsNoFile) {

@@ -40,8 +40,6 @@ class PartialInput : public testing::Test {
       lseek(file.get(), -8, SEEK_CUR);
       EXPECT_TRUE(file.write("XXXXXXXX"));
     }
-    record.mutable_end();
-    EXPECT_TRUE(writer.append(record) && writer.close_frame());
     return path;
   }
 

@@ -84,6 +84,7 @@ records::Record FollowedProcess::new_record() const {
 void FollowedProcess::emit_description() {
   records::Record record = new_record();
   records::Process& process = *record.mutable_description();
+  process.set_awaits_end(true);
   process.set_utc_offset_s(utc_offset_s());
   process.set_host_cpus(static_cast<int32_t>(sysconf(_SC_NPROCESSORS_ONLN)));
   process.set_host_memory_bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));

@@ -25,15 +25,6 @@ constexpr int64_t max_segment_bytes = max_kept_bytes / 16;
 
 using Files = std::vector<std::shared_ptr<const Descriptor>>;
 
-records::Record end_of(records::ProcessKey key, int64_t time_ns) {
-  records::Record record;
-  record.mutable_process()->set_pid(key.pid);
-  record.mutable_process()->set_start_ns(key.start_ns);
-  record.set_time_ns(time_ns);
-  record.mutable_end();
-  return record;
-}
-
 /// Writes what the segments hold from `from_ns` on, as a recording that stands alone.
 Result<> write_stretch(const Files& segments, int64_t from_ns, const std::set<records::ProcessKey>& gone,
                        const fs::path& path) {
@@ -68,7 +59,7 @@ Result<> write_stretch(const Files& segments, int64_t from_ns, const std::set<re
     while (written && TRY(reader.read(cut))) {
     }
   }
-  for (const records::ProcessKey key : running.take()) write(end_of(key, last_ns));
+  running.end_all(last_ns, write);
   TRY(std::move(written));
   TRY(writer.close_frame());
   return output->publish();

@@ -71,6 +71,7 @@ void Timeline::choose_clock(const Stamp& stamp) {
   if (first_stamp_.empty()) first_stamp_ = stamp;
   clock_ = stamp.date_ns ? Process::UNIX : stamp.uptime_ns ? Process::UPTIME : Process::NONE;
   description_.mutable_description()->set_utc_offset_s(stamp.utc_offset_s);
+  description_.mutable_description()->set_awaits_end(true);
   now_ns_ = stamp.date_ns.value_or(stamp.uptime_ns.value_or(0));
   if (stamp.uptime_ns) origin_ns_ = now_ns_ - *stamp.uptime_ns;
   if (stamp.empty()) origin_ns_ = 0;

@@ -97,8 +97,9 @@ Result<bool> RecordingReader::read(const Sink& sink) {
   };
   if (skipped_bytes_ > 0) emit_loss(noted, damaged_bytes, std::exchange(skipped_bytes_, 0));
   if (unpacked && !emit_frame(noted)) emit_loss(noted, unreadable_frames, 1);
-  if (unpacked || has_sequel_) return unpacked;
-  if (const int64_t unended = std::ssize(open_.take())) emit_loss(sink, missing_ends, unended);
+  if (unpacked || has_sequel_ || open_.count() == 0) return unpacked;
+  emit_loss(sink, missing_ends, open_.count());
+  open_.end_all(record_.time_ns(), sink);
   return false;
 }
 

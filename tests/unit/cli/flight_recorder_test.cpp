@@ -27,7 +27,11 @@ Record record_at(int64_t second, int32_t pid = 7) {
 std::vector<Record> one_second(int64_t second, Duration pause) {
   std::vector<Record> records;
   const auto add = [&]() -> Record& { return records.emplace_back(record_at(second)); };
-  if (second % 60 == 0) add().mutable_description()->mutable_jvm()->set_main("Shop");
+  if (second % 60 == 0) {
+    records::Process& process = *add().mutable_description();
+    process.set_awaits_end(true);
+    process.mutable_jvm()->set_main("Shop");
+  }
   const int64_t generation = (second + 43) / 60;
   if (second == 0 || (second + 43) % 60 == 0) {
     records::StackDictionary& dictionary = *add().mutable_dictionary();

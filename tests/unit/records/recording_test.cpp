@@ -98,6 +98,7 @@ TEST_F(Recording, ThatStopsBetweenTwoFramesLosesTheEndsOfItsProcesses) {
   const auto lost_after = [&](int32_t pid, bool ends) {
     Record record;
     record.mutable_process()->set_pid(pid);
+    record.mutable_description()->set_awaits_end(true);
     if (ends) record.mutable_end();
     EXPECT_TRUE(writer.append(record) && writer.close_frame());
     return replay(read_file(path).value()).lost;
