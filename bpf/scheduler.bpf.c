@@ -25,6 +25,10 @@ static __always_inline void enter_state(struct followed task, const struct jvm_c
     elapsed -= held;
     slot->held_in = 0;
   }
+  if (slot->unread && slot->state == STATE_WAIT) {
+    count_loss(LOSS_JAVA_STATES);
+    slot->unread = false;
+  }
   // However a wait for a CPU began, the throttled clock says what it was.
   __u64 state = slot->state == STATE_THROTTLED ? STATE_RUNNABLE : slot->state;
   barrier_var(state);  // So that the register which is checked is the one which indexes.
@@ -54,7 +58,7 @@ __noinline int ask_jvm(bool in_futex, __u64 futex) {
   }
   const int state = in_futex && thread->memo.thread ? (int)java_blocked_state(&in, &thread->memo, futex) : STATE_WAIT;
   if (!in.failed) return state;
-  if (in_futex && !moving) count_loss(LOSS_JAVA_STATES);
+  slot->unread = in_futex && !moving;
   return STATE_WAIT;
 }
 

@@ -6,7 +6,7 @@
 #include "bpf/abi/tlabs.h"
 
 enum {
-  MAX_JVMS = 256,
+  MAX_JVMS = 256,  // A slot has one byte for the index.
   KEPT_SAFEPOINT_ENDS = 8,
 };
 

@@ -42,7 +42,8 @@ struct thread_slot {
   __u32 sequence;
   __u8 state;     // enum thread_state
   __u8 role;      // enum thread_role
-  __u16 jvm;      // Index into `jvms`, or 0.
+  __u8 jvm;       // Index into `jvms`, or 0.
+  __u8 unread;    // STATE_WAIT is a guess: the JVM's memory could not be read without a page fault. User space can.
   __u32 held_in;  // The safepoint epoch in which it blocked, or 0. Until that safepoint ends it is STATE_STOPPED.
   __u16 cpu;
   __s16 priority;

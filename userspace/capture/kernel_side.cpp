@@ -37,7 +37,7 @@ Result<std::span<T>> map_array(const bpf_map* map) {
   return std::span(static_cast<T*>(start), count);
 }
 
-/// The first word of a slot: its sequence, state, role and jvm.
+/// The first word of a slot: its sequence, state, role, jvm and `unread`.
 uint64_t head_of(const thread_slot& slot) {
   uint64_t head = 0;
   std::memcpy(&head, &slot, sizeof head);
@@ -207,6 +207,7 @@ bool KernelSide::correct_state(SlotIndex index, const thread_slot& seen, thread_
   thread_slot corrected = seen;
   corrected.state = state;
   corrected.role = ROLE_JAVA;
+  corrected.unread = 0;
   uint64_t expected = head_of(seen);
   return std::atomic_ref(*reinterpret_cast<uint64_t*>(&slots_[index]))
       .compare_exchange_strong(expected, head_of(corrected));

@@ -79,8 +79,9 @@ void ThreadTracker::refresh(Thread& thread) {
   if (hotspot != nullptr && !thread.java.has_object() && thread.java.name() == "VM Thread")
     jvm_->set_vm_thread(thread.slot.serial);
 
-  // It blocked before the kernel side could tell one futex from another.
-  if (thread.slot.state != STATE_WAIT || thread.slot.role == ROLE_JAVA || !thread.java.has_object()) return;
+  // It blocked before the kernel side could tell one futex from another, or when a page that tells was not mapped.
+  const bool is_guess = thread.slot.state == STATE_WAIT && (thread.slot.role != ROLE_JAVA || thread.slot.unread != 0);
+  if (!is_guess || !thread.java.has_object()) return;
   const auto state = read_blocked_state(jvm_->memory(), jvm_->context().layout, {thread.slot.thread_pointer});
   if (state && kernel_.correct_state(thread.index, thread.slot, *state)) thread.slot.state = *state;
 }
