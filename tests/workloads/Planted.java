@@ -57,12 +57,13 @@ public final class Planted {
     return new long[126];
   }
 
+  /** Few enough that a sample of each fits the ring, however late it is read. */
   static String count() {
-    for (int i = 0; i < 3000; i++) {
+    for (int i = 0; i < 600; i++) {
       sink = new Apple();
       sink = i % 3 == 0 ? new Pear() : null;
     }
-    return "3000 1000";
+    return "600 200";
   }
 
   /** Returns the nanoseconds that it waited for a monitor and for a ReentrantLock. */
