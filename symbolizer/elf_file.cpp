@@ -92,6 +92,7 @@ void ElfFile::measure_tables() {
   if (table_bytes_ > max_table_bytes || elf_getshdrstrndx(elf_.get(), &names) != 0) return;
   for_each_section(elf_.get(), [&](Elf_Scn*, const GElf_Shdr& header) {
     const std::string_view name = string_at(elf_.get(), names, header.sh_name);
+    if (name == ".rodata") constants_ = {".rodata", header.sh_addr, header.sh_size};
     has_unwind_section_ |= name == ".eh_frame";
     has_debug_link_ |= name == ".gnu_debuglink";
     const bool is_read = name.starts_with(".eh_frame") || name == ".gnu_debuglink";

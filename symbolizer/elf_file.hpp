@@ -53,6 +53,9 @@ class ElfFile {
 
   std::optional<Symbol> find(std::string_view name) const;
 
+  /// Its .rodata, which has no size if there is none.
+  const Symbol& constants() const { return constants_; }
+
   /// Finds a function whatever its parameters, by its mangled name up to the `E`. The compiler's clones and cold parts
   /// are passed over: they are not entries, or take other arguments.
   std::optional<Symbol> find_function(std::string_view prefix) const;
@@ -86,6 +89,7 @@ class ElfFile {
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
   std::vector<Segment> segments_;
   std::vector<Symbol> symbols_;
+  Symbol constants_{};
   std::multimap<std::string, ProbeSite> probes_;  // By "provider:name".
   bool stripped_ = true;
   bool has_unwind_section_ = false;

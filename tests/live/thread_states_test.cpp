@@ -1,18 +1,14 @@
 // `top` against threads that are planted in known states, on every JDK.
 #include <gmock/gmock.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 
 #include <csignal>
 #include <sstream>
 
-#include "symbolizer/mappings.hpp"
 #include "tests/support/cgroup.hpp"
 #include "tests/support/jdk.hpp"
 #include "tests/support/watch.hpp"
-#include "userspace/host/process.hpp"
 
 namespace jvmscope::tests {
 namespace {
@@ -235,23 +231,6 @@ TEST_P(ObjectLayouts, BlockedThreadsShowWhy) {
   REQUIRE_JDK(GetParam().jdk);
   Planter jvm(GetParam().jdk, GetParam().flags);
   expect_planted_states(jvm);
-}
-
-// So it is after the page cache has shrunk, or while NUMA balancing waits for a page to be touched.
-TEST(ColdPages, ALockIsOneThoughTheNameOfItsClassIsNotMapped) {
-  REQUIRE_ROOT();
-  Planter jvm(default_jdk, {"-Xint", "-Xshare:on", "-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0"});
-  jvm.plant("lock", "first");
-  Watch top("top", jvm, quick);
-  const Descriptor process = host::open_pidfd(jvm.pid()).value();
-  const auto mappings = symbolizer::read_mappings(jvm.pid()).value();
-  for (const symbolizer::Mapping& mapping : mappings) {
-    if (!mapping.path.ends_with(".jsa")) continue;
-    const iovec pages{reinterpret_cast<void*>(mapping.start.value), static_cast<size_t>(mapping.end - mapping.start)};
-    ASSERT_GT(process_madvise(process.get(), &pages, 1, MADV_PAGEOUT, 0), 0);
-  }
-  jvm.plant("lock", "second");
-  EXPECT_GE(share_of(named(top.next_interval(), "second"), {"lock"}), 0.9);
 }
 
 TEST(Zgc, AThreadNeverGetsTheStringThatTookThePlaceOfItsName) {

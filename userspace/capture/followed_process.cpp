@@ -169,6 +169,7 @@ void FollowedProcess::prepare_sample() {
   const bool repeats = complete && complete_sample_ns_ != 0;
   if (complete) complete_sample_ns_ = now_ns;
   if (repeats) description_due_ = true;
+  if (repeats && jvm_) jvm_->map_constants();
   threads_.read_slots(complete);
 }
 

@@ -78,6 +78,7 @@ Result<> JvmTarget::try_attach() {
     libjvm_.emplace(TRY(symbolizer::Libjvm::open(pid_, *mapping)));
     if (libjvm_->is_hotspot()) {
       attach_probes(libjvm_->elf());
+      map_constants();
       pause_decoder_.emplace(*libjvm_, points_);
     }
   }
@@ -93,6 +94,13 @@ Result<> JvmTarget::try_attach() {
   sees_pauses_ = kernel_.options().probes && pause_decoder_->watch(*hotspot_, memory_, context) &&
                  (sees_safepoints || kernel_.watch_safepoint_counters());
   return {};
+}
+
+void JvmTarget::map_constants() const {
+  constexpr uint64_t max_bytes = 8 << 20;  // HotSpot has about one megabyte.
+  if (!libjvm_ || !probes_) return;
+  const symbolizer::ElfFile::Symbol& constants = libjvm_->elf().constants();
+  std::ignore = memory_.read_array<std::byte>(libjvm_->address_of(constants), constants.size, max_bytes);
 }
 
 std::optional<std::string_view> JvmTarget::unseen_safepoint() const {

@@ -51,6 +51,9 @@ class JvmTarget {
   /// If it is in a safepoint that began before the probes were attached: what that is waiting for.
   std::optional<std::string_view> unseen_safepoint() const;
 
+  /// A probe cannot take a page fault, and a JVM that does not log never touches the names of its phases. This does.
+  void map_constants() const;
+
   void describe(records::Jvm& jvm) const;
   void sample(records::ProcessSample& sample) const;
 
