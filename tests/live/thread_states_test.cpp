@@ -67,7 +67,10 @@ void expect_planted_states(Planter& jvm) {
     EXPECT_EQ(thread["kind"], "java");
     EXPECT_GE(share_of(thread, {state_of_kind.at(name.substr(0, name.find(',')))}), 0.9) << thread;
   }
-  EXPECT_THAT(objects_of("loss", top.stop()), testing::IsEmpty());
+  // NUMA balancing hides pages at random, and a block that is over before the next sample then stays unread.
+  const bool hides_pages = read_file("/proc/sys/kernel/numa_balancing").value_or("0\n") != "0\n";
+  for (const Json& loss : objects_of("loss", top.stop()))
+    EXPECT_TRUE(hides_pages && loss["what"].get<std::string>().starts_with("blocks whose Java state")) << loss;
 }
 
 class ThreadStates : public testing::TestWithParam<Jdk> {
